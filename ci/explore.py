@@ -115,10 +115,9 @@ def binders(pool: Pool, checked: Checked, name: str) -> Binders | None:
 
 def disprove(pool: Pool, checked: Checked, node: str, tactics: str) -> list[Finding]:
     """Why the tactics do not prove the negation of the node's statement: nothing, if they do."""
-    skeleton = Skeleton.above(checked, node, pool.installation.identity)
-    skeleton.append(checked.item(node), checked.facts_of(node))
-    text = f"@[blueprint] theorem disproof : ¬ type_of% @{node} {tactic_body(tactics)}"
-    text = text.replace("disproof", f"disproof_{checked.fingerprint(node)[:8]}", 1)
+    skeleton = Skeleton.through(checked, node, pool.installation.identity)
+    name = f"disproof_{checked.fingerprint(node)[:8]}"
+    text = f"@[blueprint] theorem {name} : ¬ type_of% @{node} {tactic_body(tactics)}"
     place = skeleton.place(skeleton.named(frozenset(lexing.words(text))))
     try:
         with pool.checker(skeleton.header) as checker:

@@ -13,8 +13,8 @@ from typing import Self
 import psutil
 from msgspec import Struct
 
-from ci.errors import SetupError
 from ci.report import Failure
+from ci.variables import whole_number
 
 MEGABYTE = 1 << 20
 POLL_SECONDS = 0.1
@@ -33,16 +33,9 @@ class Limits(Struct, frozen=True):
     def configured(cls) -> Self:
         memory = min(cls().memory, psutil.virtual_memory().total // 2) // MEGABYTE
         return cls(
-            _positive("MARATHON_LEAN_SECONDS", int(cls().seconds)),
-            _positive("MARATHON_LEAN_MEMORY_MB", memory) * MEGABYTE,
+            whole_number("MARATHON_LEAN_SECONDS", int(cls().seconds)),
+            whole_number("MARATHON_LEAN_MEMORY_MB", memory) * MEGABYTE,
         )
-
-
-def _positive(variable: str, default: int) -> int:
-    written = os.environ.get(variable) or str(default)
-    if not written.isdecimal() or not int(written):
-        raise SetupError(f"{variable} must be a whole number above zero, not {written!r}.")
-    return int(written)
 
 
 class LeanFailure(Exception):

@@ -85,6 +85,13 @@ class Skeleton:
             skeleton.append(item, facts)
         return skeleton
 
+    @classmethod
+    def through(cls, checked: Checked, name: str, salt: str) -> Self:
+        """The skeleton just below a node."""
+        skeleton = cls.above(checked, name, salt)
+        skeleton.append(checked.item(name), checked.facts_of(name))
+        return skeleton
+
     def named(self, words: frozenset[str]) -> list[Entry]:
         if not _SEES_ALL.isdisjoint(words):
             return list(self.entries)

@@ -11,6 +11,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from ci.errors import SetupError
+from ci.variables import whole_number
 from marathon.home import ASSETS, home_dir, home_id, secret_key, socket_dir
 
 django_stubs_ext.monkeypatch()
@@ -26,17 +27,10 @@ if WEBHOOK_URL and not WEBHOOK_URL.startswith(("http://", "https://")):
 PROJECTS = [path for path in os.environ.get("MARATHON_PROJECTS", "").split(os.pathsep) if path]
 
 
-def _whole(variable: str, default: int, least: int, unit: str = "seconds") -> int:
-    value = os.environ.get(variable) or str(default)
-    if not value.isdecimal() or int(value) < least:
-        raise SetupError(f"{variable} must be a whole number of {unit}, at least {least}, not {value!r}.")
-    return int(value)
-
-
-LEASE_SECONDS = _whole("MARATHON_LEASE_SECONDS", 20, least=3)
-CLAIM_SECONDS = _whole("MARATHON_CLAIM_SECONDS", 1200, least=3)
-AUTOMATION_SECONDS = _whole("MARATHON_AUTOMATION_SECONDS", 20, least=0)
-REQUESTS_PER_MINUTE = _whole("MARATHON_REQUESTS_PER_MINUTE", 1200, least=1, unit="requests")
+LEASE_SECONDS = whole_number("MARATHON_LEASE_SECONDS", 20, least=3)
+CLAIM_SECONDS = whole_number("MARATHON_CLAIM_SECONDS", 1200, least=3)
+AUTOMATION_SECONDS = whole_number("MARATHON_AUTOMATION_SECONDS", 20, least=0)
+REQUESTS_PER_MINUTE = whole_number("MARATHON_REQUESTS_PER_MINUTE", 1200)
 
 INSTALLED_APPS = [
     "django.contrib.auth",

@@ -33,8 +33,9 @@ def pause(run: Run, by: str) -> None:
 
 
 def resume(run: Run, by: str) -> None:
-    """Also try again whatever had been given up: a key, a cap, a role that kept failing."""
+    """Also try again whatever had been given up: a key, a cap, a role or an attempt that kept failing."""
     with steered(run) as run:
+        run.attempts.live().update(lapses=0)
         run.paused, run.hold, run.hold_reason, run.resumed = False, "", "", timezone.now()
         emit(run, "run.resumed", by, "Resumed the run")
         standing.released(run)

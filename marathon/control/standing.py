@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from marathon.control.situation import Situation
 from marathon.models import Attempt, Need, Outcome, Role, Run, State
+from marathon.models.attempts import MAX_LAPSES
 from marathon.record import attempts, staffing
 from marathon.record.events import HARNESS, announce, emit
 from marathon.transport import delivery
@@ -94,6 +95,8 @@ def _is_outside(attempt: Attempt, run: Run) -> bool:
 def _can_move(run: Run, now: Situation, attempt: Attempt) -> bool:
     if attempt.state == Attempt.State.RUNNING or attempt.queue == delivery.OUTSIDE:
         return True
+    if attempt.lapses >= MAX_LAPSES:
+        return False
     if attempt.queue == delivery.AGENTS:
         return now.staff.can_start(run, attempt.role)
     return attempt.queue in now.staff.slots or timezone.now() < max(_STARTED, attempt.queued) + _GRACE
@@ -104,6 +107,10 @@ def _needs(run: Run, now: Situation) -> Iterator[tuple[Need, str]]:
     if _is_ready_for_person(now):
         yield Need.APPROVAL, _approval(now)
     halted = [attempt for attempt in now.live if not _can_move(run, now, attempt)]
+    if lapsed := [attempt for attempt in halted if attempt.lapses >= MAX_LAPSES]:
+        halted = [attempt for attempt in halted if attempt not in lapsed]
+        died = f"The process of {_some([str(each) for each in lapsed])} died {MAX_LAPSES} times in a row"
+        yield Need.DECISION, f"{died}, perhaps for lack of memory. See its log, then resume to try again."
     roles = now.unstaffed | {Role(attempt.role) for attempt in halted if attempt.queue == delivery.AGENTS}
     if roles and not now.staff.has_key:
         yield Need.KEY, f"{_model_work(now, roles)}. Set ANTHROPIC_API_KEY and start Marathon again."

@@ -29,6 +29,8 @@ class Role(models.TextChoices):
 
 AGENT_ROLES = (Role.BLUEPRINTER, Role.REVIEWER, Role.WORKER, Role.REFINER, Role.READER)
 PROVING_ROLES = (Role.WORKER, Role.AUTOMATION)
+# After this many, the attempt may be what kills its process, and with it the work of every other run.
+MAX_LAPSES = 5
 
 
 class Outcome(models.TextChoices):
@@ -77,6 +79,7 @@ class Attempt(models.Model):
     )
     holder = models.CharField(max_length=200, blank=True)
     lease_until = models.DateTimeField(null=True)
+    lapses = models.PositiveIntegerField(default=0, help_text="Leases that ran out since it last got on.")
 
     queued = models.DateTimeField(default=timezone.now)
     started = models.DateTimeField(null=True)

@@ -134,10 +134,6 @@ class Run(models.Model):
         return self.backoff_until is not None and self.backoff_until > timezone.now()
 
     @property
-    def needs_person(self) -> bool:
-        return bool(self.needs)
-
-    @property
     def group(self) -> str:
         """The Channels group that hears of this run's events."""
         return f"run.{self.pk}"

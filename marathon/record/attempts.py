@@ -18,7 +18,7 @@ from agents.protocols import Stopped
 from agents.records import Assignment
 from marathon.database import storable
 from marathon.models import Attempt, Node, Outcome, PullRequest, Role, Run, Status
-from marathon.models.attempts import PROVING_ROLES, AttemptQuerySet
+from marathon.models.attempts import MAX_LAPSES, PROVING_ROLES, AttemptQuerySet
 from marathon.record.events import HARNESS, emit, locked
 from marathon.transport import delivery
 
@@ -61,7 +61,9 @@ def claim(queues: Collection[str], holder: str) -> Lease | None:
 
 
 def claimable(queues: Collection[str]) -> AttemptQuerySet:
-    queued = Attempt.objects.live().filter(state=Attempt.State.QUEUED, queue__in=queues)
+    queued = Attempt.objects.live().filter(
+        state=Attempt.State.QUEUED, queue__in=queues, lapses__lt=MAX_LAPSES
+    )
     allowed = Q(run__paused=False) & (Q(run__hold="") | ~Q(queue=delivery.AGENTS))
     return queued.filter(allowed | Q(role=Role.PERSON))
 
@@ -128,6 +130,7 @@ def renew(leases: Collection[Lease], seconds: float | None = None) -> None:
 
 def reclaim(run: Run) -> None:
     for attempt in run.attempts.live().filter(state=Attempt.State.RUNNING, lease_until__lte=Now()):
+        attempt.lapses += 1
         requeue(run, attempt, "its process died or slept")
 
 

@@ -16,8 +16,8 @@ from marathon.models import Attempt, PullRequest, Role, Run, Status
 from marathon.record import attempts
 from marathon.record.attempts import Lease
 from marathon.record.events import emit, steered
-from marathon.record.staffing import PROCESS
-from marathon.transport import calls, delivery
+from marathon.record.staffing import PROCESS, gate_for
+from marathon.transport import calls
 from marathon.transport.requests import Check, Merge
 
 _PERSON_WAITS_SECONDS = 600
@@ -72,7 +72,7 @@ def submit(
 def check_as_person(run: Run, change: Change) -> Report:
     refuse_unstorable(change)
     request = Check(run.pk, change, Scope("person"))
-    return calls.ask(run.environment.queue(delivery.GATE), request, Report, _PERSON_WAITS_SECONDS)
+    return calls.ask(gate_for(run), request, Report, _PERSON_WAITS_SECONDS)
 
 
 def submit_as_person(run: Run, change: Change, title: str, by: str) -> PullRequest:
@@ -95,7 +95,7 @@ def _submit_and_wait(
 ) -> tuple[PullRequest, Report | None]:
     """If this process dies or gives up, the lease runs out and a gate worker finishes the attempt."""
     refuse_unstorable(change, title)
-    queue = run.environment.queue(delivery.GATE)
+    queue = gate_for(run)
     with steered(run, hasten=False) as run:
         if not run.drafted:
             raise Refused("The run has no blueprint to change yet.")

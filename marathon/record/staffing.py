@@ -2,6 +2,7 @@
 
 import os
 import socket
+import time
 import uuid
 from dataclasses import dataclass
 from datetime import timedelta
@@ -9,11 +10,14 @@ from datetime import timedelta
 from django.conf import settings
 from django.db.models.functions import Now
 
+from ci.errors import SetupError
+from marathon.database import briefly
 from marathon.models import Run, WorkerProcess
-from marathon.transport.delivery import AGENTS
+from marathon.transport.delivery import AGENTS, GATE
 
 # In a container the host name and the number both come back after a restart.
 PROCESS = f"{socket.gethostname()[:150]}:{os.getpid()}:{uuid.uuid4().hex[:4]}"
+_SECONDS_TO_START = 10
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,19 @@ def now() -> Staff:
         for queue in process.queues:
             slots[queue] = slots.get(queue, 0) + process.slots
     return Staff(slots, bool(settings.ANTHROPIC_API_KEY) or any(process.has_key for process in processes))
+
+
+def gate_for(run: Run) -> str:
+    """The run's gate queue. A person must not wait for a worker that nobody has started."""
+    queue, deadline = run.environment.queue(GATE), time.monotonic() + _SECONDS_TO_START
+    while queue not in briefly(now)().slots:
+        if time.monotonic() > deadline:
+            raise SetupError(
+                f"No gate worker with the Lean environment {run.environment} is running. "
+                "Start `marathon worker`, or wait for one that is starting, then try again."
+            )
+        time.sleep(0.2)
+    return queue
 
 
 def report_in(queues: list[str], slots: int, *, has_key: bool) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ci import sandbox
 from ci.environment import Environment
-from ci.errors import SetupError
 from ci.process import Limits
+from ci.variables import whole_number
 from marathon import settings
 from marathon.services.processes import Service, python_module
 
@@ -35,8 +35,4 @@ def worker(queue: str) -> Service:
 
 
 def threads(queue: str) -> int:
-    variable = f"MARATHON_{queue.upper()}_THREADS"
-    value = os.environ.get(variable) or str(THREADS[queue])
-    if not value.isdecimal() or int(value) < 1:
-        raise SetupError(f"{variable} must be a positive whole number, not {value!r}.")
-    return int(value)
+    return whole_number(f"MARATHON_{queue.upper()}_THREADS", THREADS[queue])

@@ -195,5 +195,5 @@ class Transcript:
         in_model = turn.seconds if turn.role == "assistant" else 0
         row = Turn(attempt_id=self.lease.attempt, number=number, data=msgspec.json.encode(turn).decode())
         with transaction.atomic():
-            attempts.write(self.lease, model_seconds=F("model_seconds") + in_model)
+            attempts.write(self.lease, model_seconds=F("model_seconds") + in_model, lapses=0)
             Turn.objects.bulk_create([row], ignore_conflicts=True)

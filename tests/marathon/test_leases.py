@@ -14,7 +14,9 @@ from agents.requests import Scratch
 from ci.report import Report
 from marathon import steering
 from marathon.control import tick
+from marathon.models.attempts import MAX_LAPSES
 from marathon.record import attempts, issues
+from marathon.record.events import locked
 from marathon.record.ledger import Ledger
 from marathon.transport import calls, delivery
 from marathon.transport.requests import Merge
@@ -44,6 +46,26 @@ def test_an_expired_lease_writes_nothing_and_its_successor_has_the_transcript(sc
     assert Transcript(successor.lease).turns() == [turn]
     assert scenario.node("double_even").failures == 0
     assert successor.prove().ok
+
+
+def test_an_attempt_whose_process_keeps_dying_waits_for_a_person_while_the_rest_goes_on(scenario):
+    scenario.start_approved()
+    dying = scenario.worker("double_even").attempt
+
+    def lapse():
+        with locked(scenario.run_id) as run:
+            attempt = run.attempts.get(pk=dying.pk)
+            attempt.queue = run.environment.queue("nobody")  # so that no real worker takes it
+            attempts.grant(run, attempt, "a test", -1)
+            attempts.reclaim(run)
+            return attempts.claimable([attempt.queue]).exists()
+
+    assert [lapse() for _ in range(MAX_LAPSES)] == [True] * (MAX_LAPSES - 1) + [False]
+    assert f"{dying} died {MAX_LAPSES} times" in scenario.needs("decision")
+    scenario.prove("double_grows")
+    assert scenario.node("double_even").failures == 0
+    steering.resume(scenario.run, PERSON)
+    assert lapse()
 
 
 def test_a_second_delivery_does_nothing(scenario):

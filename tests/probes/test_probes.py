@@ -77,6 +77,19 @@ def test_a_lemma_under_the_target_that_assumes_its_conclusion_is_named(pool):
     assert [(flag.id, flag.node) for flag in flags] == [("assumed-conclusion", "circular")]
 
 
+def test_a_lemma_is_probed_afresh_when_a_definition_under_it_changes(pool):
+    def flagged(body):
+        text = blueprint(
+            node(f"def Small (n : Nat) : Prop := {body}"),
+            node("lemma step (n : Nat) (h : Small n) : n < 2 ^ n := by\n  sorry"),
+            node("theorem main (n : Nat) : n < 3 ^ n := by\n  sorry_using [step]", r"By \cref{lem:step}."),
+        )
+        return [flag.node for flag in probes.probe(pool, load(pool, text), "main")]
+
+    assert flagged("n < 9") == []
+    assert flagged("n < 2 ^ n") == ["step"]
+
+
 def test_a_false_open_lemma_does_not_make_a_sound_target_look_vacuous(pool):
     wrong = node("lemma wrong (n : Nat) : n * n = 0 := by\n  sorry").replace("@[", "@[simp, ")
     main = "theorem main (n : Nat) (h : n * n = 4) : n = 2 := by\n  sorry_using [wrong]"

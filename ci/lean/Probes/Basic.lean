@@ -16,9 +16,8 @@ structure JunkRule where
 
 structure Request where
   node : Name
-  /-- The definitions under its statement, and the lemmas under its proof. -/
+  /-- The definitions under its statement. -/
   definitions : Array Name
-  lemmas : Array Name
   probes : Array String
   junk : Array JunkRule
   deriving FromJson

@@ -93,16 +93,14 @@ private partial def assumed (claim : Expr) (given : Array Expr) : MetaM (Option 
     assumed (body.beta #[← mkFreshExprMVar type]) fields
   | _ => if claim.isForall then forallTelescope claim fun more rest => assumed rest (given ++ more) else return none
 
-def assumedConclusions : ProbeM (Array Flag) := do
+def assumedConclusion : ProbeM (Array Flag) := do
   let context ← read
-  (#[context.node] ++ context.lemmas).filterMapM fun name => do
-    let some info ← nodeInfo? name | return none
-    bounded 2000 1000 <| ReaderT.run (r := context) <| withBinders info.type fun binders conclusion => do
-      if conclusion.isFalse then return none
-      let some proofs ← assumed conclusion (← (← binders.flatMapM (parts ·)).filterM (isProof ·)) | return none
-      let lines ← proofs.toList.mapM fun proof => return s!"{← shown proof} : {← shown (← inferType proof)}"
-      let how := if proofs.all (·.isFVar) then "is one of its hypotheses" else "is a part of what it assumes"
-      some <$> flag "assumed-conclusion" s!"The conclusion of `{written name}` {how}."
-        ("\n".intercalate (lines ++ [s!"⊢ {← shown conclusion}"])) name
+  Option.toArray <$> bounded 2000 1000 (ReaderT.run (r := context) <| withBinders context.statement fun binders conclusion => do
+    if conclusion.isFalse then return none
+    let some proofs ← assumed conclusion (← (← binders.flatMapM (parts ·)).filterM (isProof ·)) | return none
+    let lines ← proofs.toList.mapM fun proof => return s!"{← shown proof} : {← shown (← inferType proof)}"
+    let how := if proofs.all (·.isFVar) then "is one of its hypotheses" else "is a part of what it assumes"
+    some <$> flag "assumed-conclusion" s!"The conclusion of `{written context.node}` {how}."
+      ("\n".intercalate (lines ++ [s!"⊢ {← shown conclusion}"])))
 
 end Probes

@@ -4,7 +4,7 @@ namespace Probes
 open Lean Meta
 
 private def all : List (String × ProbeM (Array Flag)) := [
-  ("vacuous", vacuity), ("false", falsity), ("trivial", triviality), ("assumed-conclusion", assumedConclusions),
+  ("vacuous", vacuity), ("false", falsity), ("trivial", triviality), ("assumed-conclusion", assumedConclusion),
   ("degenerate-definition", degenerateDefinitions), ("junk-value", junkValues)]
 
 def run (request : Request) (cancel : IO.CancelToken) : MetaM (Array Flag) :=
