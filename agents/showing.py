@@ -34,7 +34,7 @@ def lean_statement(checked: Checked, item: Item) -> str:
         return item.code.rpartition(":=")[0].rstrip()
     known = checked.blueprint.nodes.get(item.name)
     if item.is_proof_node and known and item.code == known.code:
-        return item.code.removesuffix(checked.body(item.name)).rstrip()
+        return checked.declaration(item.name)
     return item.code
 
 

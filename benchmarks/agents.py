@@ -3,19 +3,16 @@
 python -m benchmarks.agents [--json] [PART...]
 """
 
-import argparse
 import json
 import os
 import statistics
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
 
 import psutil
 
@@ -25,6 +22,7 @@ from agents.requests import SearchLibrary
 from agents.search import library
 from agents.tools.base import Task
 from benchmarks.gate_blueprint import generate
+from benchmarks.harness import Figures, run_parts, served, timed
 from ci.blueprint import Blueprint
 from ci.environment import Environment
 from ci.facts import Checked
@@ -37,15 +35,6 @@ PROMPT_SAMPLE = 200
 TURNS = 30
 CHECKS = 60
 CHECK_SIZES = (200, 2000)  # a long paper, and ten times that
-
-Figures = dict[str, object]
-T = TypeVar("T")
-
-
-def _timed(work: Callable[[], T]) -> tuple[float, T]:
-    started = time.perf_counter()
-    result = work()
-    return 1000 * (time.perf_counter() - started), result
 
 
 def _encoded(*parts: object) -> bytes:
@@ -111,12 +100,12 @@ def _added(check: Callable[[dict[str, object]], str], tactics: str, label: str) 
         check({"tactics": f"have {label}_warm := {number}\n{tactics}"})
     before = _processor_milliseconds()
     drafts = ({"tactics": f"have {label} := {number}\n{tactics}"} for number in range(CHECKS))
-    times, answers = zip(*(_timed(partial(check, draft)) for draft in drafts), strict=True)
+    times, answers = zip(*(timed(partial(check, draft)) for draft in drafts), strict=True)
     assert all("passes every check" in answer for answer in answers), answers[0]
     used = _processor_milliseconds() - before
     return {
         f"{label}_lean_ms": used["lean"] / CHECKS,
-        f"{label}_added_ms": statistics.mean(times) - used["lean"] / CHECKS,
+        f"{label}_added_ms": 1000 * statistics.mean(times) - used["lean"] / CHECKS,
         f"{label}_added_processor_ms": used["rest"] / CHECKS,
     }
 
@@ -162,22 +151,16 @@ def _checks(url: str, size: int) -> Figures:
 
 def check() -> Figures:
     """`check_proof` through Postgres, Celery and Redis, less the processor time of Lean."""
-    from marathon.services import web
-    from marathon.services.processes import Group
-    from marathon.services.session import running
-
     os.environ["MARATHON_AUTOMATION_SECONDS"] = "0"
-    with running(), web.listen("127.0.0.1", 0) as listener, Group() as processes:
-        processes.start(web.server(listener))
-        processes.wait_until("web", lambda: web.answers(listener))
-        return {key: value for size in CHECK_SIZES for key, value in _checks(web.url(listener), size).items()}
+    with served(workers=True) as url:
+        return {key: value for size in CHECK_SIZES for key, value in _checks(url, size).items()}
 
 
 def _queries(pool: Pool, imports: Checked, name: str) -> Figures:
     times, missed = [], []
     for case in json.loads(Path(__file__).with_name(f"search_{name}.json").read_text("utf-8")):
-        milliseconds, reply = _timed(partial(lean.serve, pool, imports, SearchLibrary(case["query"], 10)))
-        times.append(milliseconds)
+        seconds, reply = timed(partial(lean.serve, pool, imports, SearchLibrary(case["query"], 10)))
+        times.append(1000 * seconds)
         hits = [line.split()[0].partition(".{")[0] for line in reply.text.split("\n") if line[:1].strip()]
         if set(hits).isdisjoint(case["intended"]):
             missed.append(case["query"])
@@ -193,32 +176,11 @@ def search() -> Figures:
     """Each query once, over Init, Std and Lean, with the types of its ten hits printed."""
     imports = Checked(Blueprint("import Architect\nimport Std\nimport Lean"))
     with Pool(Environment.core()) as pool, tempfile.TemporaryDirectory() as folder:
-        building, count = _timed(lambda: library.build(pool, imports, Path(folder, "index.sqlite")))
+        building, count = timed(lambda: library.build(pool, imports, Path(folder, "index.sqlite")))
         lean.serve(pool, imports, SearchLibrary("warm up", 10))
         figures = _queries(pool, imports, "queries") | _queries(pool, imports, "held_out")
-    return {"declarations": count, "index_s": building / 1000} | figures
-
-
-PARTS = {part.__name__: part for part in (prompt, prefix, check, search)}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--json", action="store_true")
-    args = parser.parse_args()
-    if unknown := set(args.parts) - set(PARTS):
-        parser.error(f"no such part: {', '.join(unknown)}")
-    for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "DATABASE_URL", "REDIS_URL")):
-            del os.environ[name]
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["MARATHON_HOME"] = f"{folder}/home"
-        for name in args.parts or PARTS:
-            figures = {k: round(v, 3) if isinstance(v, float) else v for k, v in PARTS[name]().items()}
-            lines = "".join(f"\n  {key}: {value}" for key, value in figures.items())
-            print(json.dumps({"part": name} | figures) if args.json else name + lines, flush=True)
+    return {"declarations": count, "index_s": building} | figures
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, prompt, prefix, check, search)

@@ -6,7 +6,6 @@ A checker has all of Lean loaded. So `Preceding.lean` takes the theorem, and eve
 could not have used, away from `simp`, `grind` and `exact?`. A proof that rests on the theorem is not counted.
 """
 
-import argparse
 import json
 import random
 import shutil
@@ -22,6 +21,7 @@ from msgspec import Struct
 
 from agents import automation
 from agents.tools.nodes import make_node
+from benchmarks.harness import options, show
 from ci import explore, gate, toolchain
 from ci.blueprint import Blueprint
 from ci.changes import Upload, tactic_body
@@ -125,11 +125,10 @@ def trials(count: int, seed: int) -> Iterator[Trial]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = options(__doc__)
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="print each theorem, with its proof")
-    parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     done = []
     for trial in trials(args.count, args.seed):
@@ -148,8 +147,7 @@ def main() -> None:
         "slowest_s": max(trial.seconds for trial in done),
         "total_s": sum(trial.seconds for trial in done),
     }
-    figures = {key: round(value, 3) for key, value in figures.items()}
-    print(json.dumps(figures) if args.json else "\n".join(f"{k}: {v}" for k, v in figures.items()))
+    show(figures, args.json)
 
 
 if __name__ == "__main__":

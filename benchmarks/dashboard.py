@@ -12,13 +12,10 @@ slowest_page    of the run's other pages, as the server answers them
 Each is a median. The largest run has 100,000 events.
 """
 
-import argparse
 import json
-import os
 import shutil
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -28,6 +25,7 @@ from typing import TYPE_CHECKING, Any
 from playwright.sync_api import Browser, Page, sync_playwright
 from websockets.sync.client import connect
 
+from benchmarks.harness import options, served, show, throwaway_home
 from tests.chromium import QUIET, find_chromium
 
 if TYPE_CHECKING:
@@ -66,27 +64,16 @@ OPEN_NODE = """async (name) => {
 @contextmanager
 def _server() -> Iterator[tuple[str, dict[str, str]]]:
     """The address of a web server in a throwaway home, and the cookie of a signed-in user."""
-    with tempfile.TemporaryDirectory(prefix="marathon-benchmark-") as home:
-        for name in ("DATABASE_URL", "REDIS_URL", "MARATHON_URL"):
-            os.environ.pop(name, None)
-        os.environ["MARATHON_HOME"] = home
-        os.environ["DJANGO_SETTINGS_MODULE"] = "marathon.settings"
-        os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"  # Playwright runs an event loop in this thread.
-        from marathon.services import web
-        from marathon.services.processes import Group
-        from marathon.services.session import running
+    # Playwright runs an event loop in this thread.
+    with throwaway_home(DJANGO_ALLOW_ASYNC_UNSAFE="true"), served(workers=False) as url:
+        from django.conf import settings
+        from django.contrib.auth.models import User
+        from django.test import Client
 
-        with web.listen("127.0.0.1", 0) as listener, running(workers=False), Group() as group:
-            from django.conf import settings
-            from django.contrib.auth.models import User
-            from django.test import Client
-
-            group.start(web.server(listener))
-            group.wait_until("web", lambda: web.answers(listener))
-            client = Client()
-            client.force_login(User.objects.create_superuser("benchmark"))
-            name = settings.SESSION_COOKIE_NAME
-            yield web.url(listener), {"name": name, "value": client.cookies[name].value}
+        client = Client()
+        client.force_login(User.objects.create_superuser("benchmark"))
+        name = settings.SESSION_COOKIE_NAME
+        yield url, {"name": name, "value": client.cookies[name].value}
 
 
 def _update_ms(page: Page, run: "Run") -> Iterator[float]:
@@ -160,11 +147,10 @@ def _dot(shape: "list[Vertex]") -> dict[str, float | None]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = options(__doc__)
     parser.add_argument("nodes", nargs="*", type=int, default=[200, 2000, 30000])
     parser.add_argument("--shape", type=Path, help='a real graph instead: {"nodes": [{"kind", "parents"}]}')
     parser.add_argument("--no-dot", action="store_true", help="leave Graphviz out")
-    parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     with _server() as (url, cookie), sync_playwright() as playwright:
         from benchmarks.invented_run import Vertex, grow, invent
@@ -185,7 +171,7 @@ def main() -> None:
                 **_measure(browser, url, cookie, run),
                 **({} if args.no_dot else _dot(shape)),
             }
-            print(json.dumps(row) if args.json else ", ".join(f"{k} {v}" for k, v in row.items()), flush=True)
+            show(row, args.json)
 
 
 if __name__ == "__main__":

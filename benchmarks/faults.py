@@ -5,14 +5,10 @@
 Only the model is scripted. It exits 1 if a run is not certified, or if its record is not as it must be.
 """
 
-import argparse
-import json
 import logging
-import os
 import random
 import signal
 import sys
-import tempfile
 import time
 import uuid
 from collections import Counter
@@ -21,12 +17,12 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import psutil
 
+from benchmarks.harness import options, show, throwaway_home
 from tests.scripted import ScriptedModel, call
 
 NODES = 60
@@ -270,25 +266,18 @@ def measure(total: int, seed: int, model: ScriptedModel) -> dict[str, Any]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = options(__doc__)
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     logging.disable(logging.WARNING)  # each fault would be told many times over
-    for name in list(os.environ):
-        if name.startswith("ANTHROPIC_") or name in ("DATABASE_URL", "REDIS_URL", "MARATHON_WEBHOOK_URL"):
-            del os.environ[name]
-    with tempfile.TemporaryDirectory(prefix="marathon-faults-") as home, ScriptedModel() as model:
-        os.environ.update(model.environ, MARATHON_HOME=home, MARATHON_AUTOMATION_SECONDS="0")
-        os.environ["MARATHON_LEASE_SECONDS"] = str(LEASE_SECONDS)
+    settings = {"MARATHON_AUTOMATION_SECONDS": "0", "MARATHON_LEASE_SECONDS": str(LEASE_SECONDS)}
+    with ScriptedModel() as model, throwaway_home(**model.environ, **settings) as folder:
         figures = measure(args.faults, args.seed, model)
         if figures["broken"]:
-            for log in sorted(Path(home, "logs").iterdir()):
+            for log in sorted((folder / "home" / "logs").iterdir()):
                 print(f"== {log.name}\n{log.read_text(errors='replace')[-6000:]}", file=sys.stderr)
-    print(json.dumps(figures, indent=None if args.json else 2))
+    show(figures, args.json)
     return int(bool(figures["broken"]))
 
 

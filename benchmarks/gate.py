@@ -3,20 +3,19 @@
 python -m benchmarks.gate [--json] [PART...]
 """
 
-import argparse
 import json
 import os
 import random
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from benchmarks.gate_blueprint import Generated, generate
+from benchmarks.harness import Figures, run_parts, timed
 from ci import changes, gate
 from ci.changes import Edits, Proof, Put, Upload
 from ci.environment import Environment
@@ -29,14 +28,6 @@ PROOF_NODES = 150
 LARGE_PROOF_NODES = 2000
 LARGE_SAMPLE = 60
 MEMORY_CHECKS = 2000
-
-Figures = dict[str, object]
-
-
-def _timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def _saved(text: str, name: str) -> Path:
@@ -51,7 +42,7 @@ def _baseline(hard: bool = True) -> float:
     file = _saved(generate(PROOF_NODES, hard=hard).finished.render(), "Finished.lean")
     command = [installation.lean, "-j2", file]
     variables = {"LEAN_PATH": str(installation.checker)}
-    return _timed(lambda: subprocess.run(command, env=variables, check=True, capture_output=True))
+    return timed(lambda: subprocess.run(command, env=variables, check=True, capture_output=True))[0]
 
 
 def _load(pool: Pool, text: str) -> Checked:
@@ -74,7 +65,7 @@ def _replay(generated: Generated, proofs: list[Proof]) -> tuple[float, list[floa
     # The run is never approved, so nothing proves its nodes but these pull requests.
     request = starting.Request((Target("Bounds", "The bounds hold."),), blueprint=generated.skeleton.render())
     run = starting.start(request, "benchmark")
-    load = _timed(lambda: wait_until(lambda: run.drafted))
+    load, _ = timed(lambda: wait_until(lambda: run.drafted))
     wait_until(lambda: all(found.flags is not None for found in approvals.examinations(run).values()))
     times = []
     for proof in proofs:
@@ -140,7 +131,7 @@ def loading() -> Figures:
     for size in (PROOF_NODES, 500, LARGE_PROOF_NODES):
         skeleton = generate(size).skeleton
         with Pool(Environment.core()) as pool:
-            seconds = _timed(lambda: _load(pool, skeleton.render()))  # noqa: B023
+            seconds, _ = timed(lambda: _load(pool, skeleton.render()))  # noqa: B023
             figures[f"ms_per_node_at_{len(skeleton.nodes)}"] = 1000 * seconds / len(skeleton.nodes)
     return figures
 
@@ -176,28 +167,5 @@ def memory() -> Figures:
     return {**samples}
 
 
-PARTS = {part.__name__: part for part in (merges, command, loading, repairs, memory)}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--json", action="store_true")
-    args = parser.parse_args()
-    if unknown := set(args.parts) - set(PARTS):
-        parser.error(f"no such part: {', '.join(unknown)}")
-    for name in [name for name in os.environ if name.startswith("ANTHROPIC_")] + [
-        "DATABASE_URL",
-        "REDIS_URL",
-    ]:
-        os.environ.pop(name, None)
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["MARATHON_HOME"] = f"{folder}/home"
-        for name in args.parts or PARTS:
-            figures = {k: round(v, 2) if isinstance(v, float) else v for k, v in PARTS[name]().items()}
-            lines = "".join(f"\n  {key}: {value}" for key, value in figures.items())
-            print(json.dumps({"part": name} | figures) if args.json else name + lines, flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, merges, command, loading, repairs, memory)

@@ -7,14 +7,12 @@ times that, drawn from a seed that is new each time. Everything goes through a r
 Each call is made once, so no cache has seen its input. A page is timed as served, and not drawn.
 """
 
-import argparse
 import json
-import os
 import random
-import tempfile
 from contextlib import ExitStack, chdir
 from pathlib import Path
 
+from benchmarks.harness import options, throwaway_home
 from benchmarks.interface_callers import Server, command, up
 from benchmarks.interface_limits import refuse_all
 from benchmarks.interface_trial import TARGET, Trial, seconds, timed
@@ -50,19 +48,14 @@ def measure(parts: list[str], sizes: list[int], seed: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = options(__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS)}")
     parser.add_argument("--nodes", nargs="+", type=int, default=[15, 1500], metavar="N")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     if not set(args.parts) <= set(PARTS) or min(args.nodes) < 15:
         parser.error(f"The parts are {', '.join(PARTS)}, and a size is at least 15.")
-    for name in list(os.environ):
-        if name.startswith("ANTHROPIC_") or name in ("DATABASE_URL", "REDIS_URL", "MARATHON_URL"):
-            del os.environ[name]
-    with tempfile.TemporaryDirectory(prefix="marathon-benchmark-") as folder, chdir(folder):
-        os.environ.update(MARATHON_HOME=f"{folder}/home", MARATHON_AUTOMATION_SECONDS="0")
+    with throwaway_home(MARATHON_AUTOMATION_SECONDS="0") as folder, chdir(folder):
         measure(args.parts or list(PARTS), args.nodes, args.seed)
     rows = sorted(seconds.items())
     if args.json:

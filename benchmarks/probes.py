@@ -7,8 +7,6 @@ library   a sample of the theorems in the toolchain's `Init/Data`, on which no p
           true, so `false` must never be raised. One whose conclusion is absurd may rightly be `vacuous`.
 """
 
-import argparse
-import json
 import statistics
 import sys
 import time
@@ -17,6 +15,7 @@ from collections.abc import Iterable
 
 from agents import probes
 from benchmarks.automation import MeteredPool, sampled, stated
+from benchmarks.harness import options, show
 from ci import gate
 from ci.changes import Upload
 from ci.facts import Checked
@@ -49,11 +48,10 @@ def measure(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = options(__doc__)
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="print each target")
-    parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     with sampled(args.count, args.seed) as (pool, theorems):
         tested = gate.submit(pool, Checked(), Upload(statements.everything()), Scope("person")).head
@@ -62,8 +60,7 @@ def main() -> None:
             "library": ((name, stated(pool, name, universes), "goal") for name, universes in theorems),
         }
         for part, targets in parts.items():
-            row = {"part": part, **measure(pool, targets, args.verbose)}
-            print(json.dumps(row) if args.json else ", ".join(f"{k} {v}" for k, v in row.items()), flush=True)
+            show({"part": part, **measure(pool, targets, args.verbose)}, args.json)
 
 
 if __name__ == "__main__":

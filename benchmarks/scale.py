@@ -5,16 +5,13 @@
 Lean takes no part: the graph is random, each node using up to four earlier ones, and every node is open.
 """
 
-import argparse
-import json
-import os
 import random
 import statistics
-import tempfile
 import time
 from collections.abc import Callable
 from typing import Any
 
+from benchmarks.harness import options, show, throwaway_home
 from ci.blueprint import Blueprint
 from ci.facts import Checked, Facts, Meaning, Outline
 from ci.item import Item
@@ -118,24 +115,15 @@ def measure(size: int) -> dict[str, Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = options(__doc__)
     parser.add_argument("--nodes", type=int, nargs="+", default=[300, 3000, 30000])
-    parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
-    for name in list(os.environ):
-        if name.startswith("ANTHROPIC_") or name in ("DATABASE_URL", "REDIS_URL", "MARATHON_WEBHOOK_URL"):
-            del os.environ[name]
-    with tempfile.TemporaryDirectory(prefix="marathon-scale-") as home:
-        os.environ["MARATHON_HOME"] = home
+    with throwaway_home():
         from marathon.services.session import running
 
         with running(workers=False):
             for size in args.nodes:
-                line = measure(size)
-                text = json.dumps(line) if args.json else "  ".join(f"{k} {v}" for k, v in line.items())
-                print(text, flush=True)
+                show(measure(size), args.json)
 
 
 if __name__ == "__main__":

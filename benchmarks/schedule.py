@@ -7,7 +7,6 @@ that time. As in the product, a Worker is suspended while an issue is open on a 
 stopped if the repair voids its work.
 """
 
-import argparse
 import heapq
 import json
 import math
@@ -18,6 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.harness import options, show
 from marathon.control import scheduling
 from marathon.control.scheduling import Goal, Load, Report
 
@@ -205,11 +205,8 @@ def compare(shape: list[dict[str, object]], repairs: Repairs, seeds: range) -> d
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = options(__doc__)
     parser.add_argument("shapes", nargs="*", type=Path, metavar="SHAPE", help="a proof graph, as JSON")
-    parser.add_argument("--json", action="store_true")
     parser.add_argument("--sweep", action="store_true", help="also try harsher repairs")
     parser.add_argument("--seeds", type=int, default=SEEDS)
     args = parser.parse_args()
@@ -221,10 +218,7 @@ def main() -> None:
         shape = json.loads(path.read_text("utf-8"))["nodes"]
         for repairs in cases:
             figures = compare(shape, repairs, range(args.seeds))
-            line = {"shape": path.stem, **figures, **(vars(repairs) if args.sweep else {})}
-            print(
-                json.dumps(line) if args.json else "  ".join(f"{k} {v}" for k, v in line.items()), flush=True
-            )
+            show({"shape": path.stem, **figures, **(vars(repairs) if args.sweep else {})}, args.json)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@
 Each source is a file, a folder or an archive. Where one holds several documents, all are counted.
 """
 
-import argparse
 import json
 import re
 from pathlib import Path
@@ -15,6 +14,7 @@ from django.utils.html import json_script
 from playwright.sync_api import Page, Route, sync_playwright
 
 from agents import sources
+from benchmarks.harness import options, show
 from dashboard.rendering.prose import FORMULA, prose_html
 from marathon.home import ASSETS
 from tests.chromium import QUIET, find_chromium
@@ -54,10 +54,9 @@ def measure(page: Page, paper: sources.Paper) -> dict[str, Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = options(__doc__)
     parser.add_argument("source", nargs="*", type=Path)
     parser.add_argument("--failures", action="store_true", help="list each formula that shows as source")
-    parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     if not args.source:
         print(json.dumps({"skipped": "no source"}) if args.json else "Give it papers to typeset.")
@@ -73,7 +72,7 @@ def main() -> None:
     for row in rows:
         failures = row.pop("failures", [])
         row["percent"] = round(100 * row["typeset"] / row["formulas"], 2) if row["formulas"] else None
-        print(json.dumps(row) if args.json else ", ".join(f"{key} {value}" for key, value in row.items()))
+        show(row, args.json)
         for formula, message in failures if args.failures else ():
             print(f"  {' '.join(formula.split())[:100]}\n    {message[:150]}")
 

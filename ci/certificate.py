@@ -246,7 +246,7 @@ def _statement(
         name=name,
         title=item.title,
         statement=item.statement,
-        lean=item.code.removesuffix(cold.body(name)).rstrip(),
+        lean=cold.declaration(name),
         elaborated=built[name].statement or "",
         fingerprint=cold.fingerprint(name),
         approval=approvals.get(name),

@@ -70,8 +70,7 @@ def _challenge(checked: Checked) -> Blueprint:
         by_word.setdefault(item.short_name, []).append(name)
 
     def named(index: int) -> list[str]:
-        outline = checked.facts[index].outline
-        words = blueprint.items[index].visible(outline.body_length if outline.stubbable else 0).words
+        words = checked.facts[index].outline.visible(blueprint.items[index]).words
         return [name for word in words for name in by_word.get(word, ())]
 
     def needed(name: str) -> list[str]:

@@ -27,6 +27,14 @@ class Outline(Struct, frozen=True, omit_defaults=True):
     ambient: bool = False
     listed: tuple[str, ...] = ()
 
+    def declaration(self, item: Item) -> str:
+        """The Lean of a result up to its proof, or the whole of anything else."""
+        return item.code[: len(item.code) - self.body_length].rstrip()
+
+    def visible(self, item: Item) -> Item:
+        """As much of the item as later items can see."""
+        return item.shortened(self.body_length) if self.stubbable else item
+
 
 class Meaning(Struct, frozen=True, omit_defaults=True):
     """A node as elaborated. Every tuple but `constants` holds names of earlier nodes."""
@@ -82,6 +90,9 @@ class Checked(Struct, frozen=True, dict=True):
         """The node's text up to its body."""
         text = self.item(name).text
         return text[: len(text) - self.facts_of(name).outline.body_length]
+
+    def declaration(self, name: str) -> str:
+        return self.facts_of(name).outline.declaration(self.item(name))
 
     def body(self, name: str) -> str:
         """A proof node's text from `:=` on; empty for a definition."""

@@ -78,6 +78,11 @@ def cited_labels(prose: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(labels))
 
 
+def without_placeholder(lean: str) -> str:
+    """People and agents end a statement with `:= by sorry`, with a part of that, or with nothing."""
+    return re.sub(r":=\s*(?:by\s*)?(?:sorry|sorry_using\s*\[[^\]]*\])?\s*\Z", "", lean).rstrip()
+
+
 def label_for(kind: Kind, name: str) -> str:
     return f"{LABEL_PREFIXES[kind]}:{name.replace('_', '-')}"
 
@@ -105,6 +110,11 @@ class Item(Struct, frozen=True, dict=True):
         prefix, others, declaration = parts.groups()
         attributes = f"{others}, {attribute}" if others else attribute
         return cls(lexing.normalise(f"{prefix}@[{attributes}]\n{declaration}"))
+
+    @classmethod
+    def declared(cls, lean: str) -> Self:
+        """A bare declaration read as a node, for its name and its kind."""
+        return cls(f'@[blueprint "?"]\n{lean}')
 
     @cached_property
     def _reading(self) -> _Reading:
@@ -185,9 +195,9 @@ class Item(Struct, frozen=True, dict=True):
             text = text[: max(0, text.find(f'"{self.label}"'))] + text[self.fields[-1].end :]
         return frozenset(lexing.words(text))
 
-    def visible(self, body_length: int) -> "Item":
-        """The item without its last `body_length` characters."""
-        return _shortened(self.text, body_length) if body_length else self
+    def shortened(self, length: int) -> "Item":
+        """The item without its last `length` characters."""
+        return _shortened(self.text, length) if length else self
 
     @cached_property
     def short_name(self) -> str:

@@ -1,6 +1,5 @@
 """Whether a change stays within its author's contract."""
 
-import re
 from collections.abc import Collection, Iterator
 from typing import Literal
 
@@ -9,12 +8,10 @@ from msgspec import Struct
 from ci import lexing
 from ci.blueprint import Blueprint
 from ci.facts import Checked
-from ci.item import PROSE_FIELDS, Item
+from ci.item import PROSE_FIELDS, Item, without_placeholder
 from ci.report import Finding
 
 Role = Literal["blueprinter", "worker", "sketch", "refiner", "person"]
-
-_NO_PROOF = re.compile(r"\s*:=\s*(?:by\s*)?(?:sorry|sorry_using\s*\[[^\]]*\])?\s*\Z")
 
 
 class Scope(Struct, frozen=True):
@@ -155,19 +152,15 @@ def _pinned(base: Checked, head: Checked, pinned: Collection[str]) -> Iterator[t
     """Each declaration that a person wrote stands word for word. Once it does, it keeps its meaning."""
     if not pinned:
         return
-    stated = {_stated(head, index): item for index, item in enumerate(head.blueprint.items)}
+    pairs = zip(head.blueprint.items, head.facts, strict=True)
+    stated = {_unspaced(facts.outline.declaration(item)): item for item, facts in pairs}
     for piece in (piece for text in pinned for piece in Blueprint.parse(text).items):
-        wanted = _NO_PROOF.sub("", piece.code)
+        wanted = without_placeholder(piece.code)
         item = stated.get(_unspaced(wanted))
         if item is None:
             yield None, f"A person wrote this in Lean. The blueprint must hold it word for word:\n{wanted}"
         elif item.name in base.blueprint.nodes and head.fingerprint(item.name) != base.fingerprint(item.name):
             yield item.name, f"A person wrote `{item.name}` in Lean, so no definition under it can change."
-
-
-def _stated(checked: Checked, index: int) -> str:
-    code = checked.blueprint.items[index].code
-    return _unspaced(code[: len(code) - checked.facts[index].outline.body_length])
 
 
 def _unspaced(code: str) -> str:

@@ -106,12 +106,12 @@ class Skeleton:
 
     def statement_key(self, item: Item, outline: Outline) -> str:
         """Hashes as much of the item as later items can see."""
-        seen = item.visible(outline.body_length if outline.stubbable else 0)
+        seen = outline.visible(item)
         named = (entry.statement_key for entry in self.named(seen.words))
         return _digest(self._ambient, seen.digest, str(outline.stubbable), *named)
 
     def place_of_stub(self, item: Item, outline: Outline) -> Place:
-        return self.place(self.named(item.visible(outline.body_length if outline.stubbable else 0).words))
+        return self.place(self.named(outline.visible(item).words))
 
     def handle(self, statement_key: str) -> str:
         return _digest(self._anchor.handle if self._anchor else "", statement_key)

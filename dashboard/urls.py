@@ -83,7 +83,6 @@ urlpatterns = [
     path("api/", tokens.reference, name="api-reference"),
     path("api/v1/", api_urls),
     path("settings/tokens/", tokens.page, name="api-tokens"),
-    path("settings/tokens/<int:token_id>/revoke/", tokens.revoke, name="revoke-api-token"),
     path("settings/prices/", prices.page, name="prices"),
     path("settings/environments/", environments.page, name="environments"),
     path("settings/users/", users.page, name="users"),

@@ -4,6 +4,7 @@ import shutil
 import time
 from typing import Any, TextIO
 
+from ci.text import printable
 from marathon import steering
 from marathon.database import briefly
 from marathon.errors import Refused
@@ -49,7 +50,7 @@ def summary(run: Run) -> dict[str, Any]:
 def describe(run: Run) -> str:
     counts = f"{run.proved} of {run.total} nodes proved, {run.verified} verified, ${run.cost:.2f} spent"
     lines = [f"Run {run.pk}: {run.state}. {counts}.", *_waiting_for(run).split("\n")]
-    return "\n".join(map(_printable, lines))
+    return "\n".join(map(printable, lines))
 
 
 def remedy(run: Run) -> str:
@@ -82,7 +83,7 @@ def wait(run: Run, output: TextIO) -> Run:
             run = find(run.pk)
             for actor, text in _news(run, seen):
                 print(
-                    clear + _printable(f"[{run.proved}/{run.total}] {actor}: {text}"), file=output, flush=True
+                    clear + printable(f"[{run.proved}/{run.total}] {actor}: {text}"), file=output, flush=True
                 )
             seen = run.last_event
             if run.has_ended or run.stuck:
@@ -112,9 +113,4 @@ def _news(run: Run, seen: int) -> list[tuple[str, str]]:
 def _progress(run: Run) -> str:
     verified, proved = (_BAR_WIDTH * count // (run.total or 1) for count in (run.verified, run.proved))
     bar = ("█" * verified).ljust(proved, "▒").ljust(_BAR_WIDTH, "·")
-    return _printable(f"{bar} {run.proved}/{run.total}  ${run.cost:.2f}  {run.waiting_for}")
-
-
-def _printable(text: str) -> str:
-    """An agent's text must not be able to steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return printable(f"{bar} {run.proved}/{run.total}  ${run.cost:.2f}  {run.waiting_for}")

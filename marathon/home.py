@@ -13,6 +13,7 @@ from ci.errors import SetupError
 from ci.programs import require_free
 
 _LEAST_FREE_MEGABYTES = 200
+_LONGEST_LOG_BYTES = 10 * 2**20
 _PACKAGE = Path(__file__).resolve().parent
 # templates/, static/ and examples/ are inside the package in a wheel, and beside it in a checkout.
 ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent
@@ -62,6 +63,18 @@ def log_file(name: str) -> Path:
     logs = home_dir() / "logs"
     logs.mkdir(mode=0o700, exist_ok=True)
     return logs / f"{name}.log"
+
+
+def trim_logs() -> None:
+    """Keep the end of each log that has grown long. Its writer appends, so it goes on from there."""
+    for log in (home_dir() / "logs").glob("*.log"):
+        if log.stat().st_size > _LONGEST_LOG_BYTES:
+            with log.open("r+b") as file:
+                file.seek(-_LONGEST_LOG_BYTES // 2, os.SEEK_END)
+                ending = file.read()
+                file.seek(0)
+                file.write(ending)
+                file.truncate()
 
 
 def secret_key() -> str:

@@ -13,6 +13,7 @@ from ci.blueprint import Blueprint
 from ci.changes import Upload
 from ci.gate import past_limits
 from ci.scope import Scope
+from ci.text import MAX_BLUEPRINT_BYTES
 from marathon import choices, environments, titles
 from marathon.control import standing
 from marathon.database import refuse_unstorable
@@ -24,7 +25,6 @@ from marathon.transport import delivery
 
 MAX_TARGETS = 200
 MAX_TARGET_LENGTH = 200_000
-MAX_BLUEPRINT_LENGTH = 32 * 2**20
 
 
 class Request(Struct, frozen=True):
@@ -139,8 +139,8 @@ def _validate(request: Request) -> None:
             )
         if target.lean and not pinning.states_theorem(target.lean):
             raise Refused("A target written in Lean must state a named `theorem`.")
-    if len(request.blueprint) > MAX_BLUEPRINT_LENGTH:
-        raise Refused(f"The blueprint is larger than {MAX_BLUEPRINT_LENGTH >> 20} MB.")
+    if len(request.blueprint) > MAX_BLUEPRINT_BYTES:
+        raise Refused(f"The blueprint is larger than {MAX_BLUEPRINT_BYTES >> 20} MB.")
     blueprint = Blueprint.parse(request.blueprint)
     for finding in past_limits(blueprint):
         raise Refused(f"{finding.node}: {finding.message}" if finding.node else finding.message)

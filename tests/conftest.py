@@ -10,18 +10,12 @@ import django
 import pytest
 from django.conf import settings
 
+from tests.isolation import forget_settings
+
 if settings.configured:
     raise pytest.UsageError("Unset DJANGO_SETTINGS_MODULE: with it, the tests would use your own home.")
 
-# Before Django reads its settings: no test may reach a real key, database or home.
-for name in list(os.environ):
-    if name.startswith(("ANTHROPIC_", "MARATHON_")) and name not in (
-        "MARATHON_CACHE",
-        "MARATHON_UNSANDBOXED",
-    ):
-        del os.environ[name]
-os.environ.pop("DATABASE_URL", None)
-os.environ.pop("REDIS_URL", None)
+forget_settings()  # before Django reads them
 HOME = os.environ["MARATHON_HOME"] = tempfile.mkdtemp(prefix="marathon-test-")
 os.environ["DJANGO_SETTINGS_MODULE"] = "marathon.settings"
 # Playwright keeps an event loop running in the tests' thread.

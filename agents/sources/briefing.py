@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 
 from agents.requests import LeanReply, LeanRequest, Scratch
 from agents.sources.plan import lean_names
+from ci.certificate import STANDARD_AXIOMS
 
 _COMMAND = re.compile(r"\\[A-Za-z@]+")
 _AXIOMS = re.compile(r"'(\S+)' (?:does not depend on any axioms|depends on axioms: \[([^\]]*)\])")
-_STANDARD = {"propext", "Classical.choice", "Quot.sound"}
 
 
 def plan_with_library(plan: str, lean: Callable[[LeanRequest], LeanReply]) -> str:
@@ -17,7 +17,9 @@ def plan_with_library(plan: str, lean: Callable[[LeanRequest], LeanReply]) -> st
         return plan
     printed = lean(Scratch("\n".join(f"#print axioms {name}" for name in names))).text
     done = [
-        name for name, axioms in _AXIOMS.findall(printed) if set(re.findall(r"[^\s,]+", axioms)) <= _STANDARD
+        name
+        for name, axioms in _AXIOMS.findall(printed)
+        if set(re.findall(r"[^\s,]+", axioms)).issubset(STANDARD_AXIOMS)
     ]
     if not done:
         return f"{plan}\n\nThe Lean environment proves none of these Lean names."

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from agents.sources.cursor import Cursor, Unclosed
 from agents.sources.preamble import DECLARATIONS, Preamble
-from agents.sources.text import MAX_TEXT_BYTES, decode
 from agents.sources.uploads import Upload, inside
 from ci.errors import InputError
+from ci.text import MAX_TEXT_BYTES, decode
 
 _MAX_DEPTH = 50
 _MAX_INCLUSIONS = 10_000
@@ -22,6 +22,7 @@ _VERBATIM = {"verbatim", "verbatim*", "Verbatim", "lstlisting", "minted", "filec
 # Those of TeX itself, whose operands may be in braces. Any other `\if...{` is a command with arguments.
 _PRIMITIVE_CONDITIONALS = {"if", "ifx", "ifcat", "ifmmode"}
 _ARGUMENT = re.compile(r"[\s%]*[{\[]")
+_SWITCH = re.compile(r"(.+)(true|false)")
 _INPUTS = {"input", "include", "subfile", "InputIfFileExists"}
 _IMPORTS = {"import", "subimport", "inputfrom", "subinputfrom", "includefrom", "subincludefrom"}
 _PACKAGES = {"usepackage": ".sty", "RequirePackage": ".sty", "documentclass": ".cls", "LoadClass": ".cls"}
@@ -133,9 +134,7 @@ class Document:
                         self._read(path)
         elif command == "IfFileExists":
             self._optional.add(cursor.argument())
-        elif (
-            switch := re.fullmatch(r"(.+)(true|false)", command)
-        ) and f"if{switch[1]}" in self.preamble.switches:
+        elif (switch := _SWITCH.fullmatch(command)) and f"if{switch[1]}" in self.preamble.switches:
             self.preamble.switches[f"if{switch[1]}"] = switch[2] == "true"
         else:
             return self._unabbreviated(f"\\{command}")

@@ -11,9 +11,9 @@ from agents.sources import plain, plan, roots, statements, uploads
 from agents.sources.context import with_contexts
 from agents.sources.flatten import Document
 from agents.sources.records import Paper, Statement
-from agents.sources.text import MAX_TEXT_BYTES, decode
 from agents.sources.uploads import Upload
 from ci.errors import InputError
+from ci.text import MAX_TEXT_BYTES, decode
 
 _PROBLEM = re.compile(r"problem|statement|theorem", re.IGNORECASE)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from agents.tools.base import ToolError, filled
 from ci import lexing
 from ci.changes import tactic_body
-from ci.item import Item, cited_labels
+from ci.item import Item, cited_labels, without_placeholder
 
 Title = Annotated[str, filled("One line.")]
 Statement = Annotated[str, filled("LaTeX for exactly what the Lean says.")]
@@ -22,7 +22,7 @@ def placeholder(proof: str) -> str:
 
 def make_node(lean: str, title: str, statement: str, proof: str, tactics: str | None = None) -> Item:
     """A lemma or theorem comes as its statement alone, and is left open unless `tactics` are given."""
-    declared = Item(f'@[blueprint "?"]\n{lean}')
+    declared = Item.declared(lean)
     if declared.kind is None:
         raise ToolError(f"This is not a named definition, lemma or theorem:\n{lean}")
     if declared.is_proof_node:
@@ -33,7 +33,7 @@ def make_node(lean: str, title: str, statement: str, proof: str, tactics: str | 
 
 
 def _without_body(name: str, lean: str) -> str:
-    lean = re.sub(r":=\s*(?:by\s*)?(?:sorry|sorry_using\s*\[[^\]]*\])?\s*\Z", "", lean).rstrip()
+    lean = without_placeholder(lean)
     outside, brackets = lexing.mask(lean), 1
     while brackets:
         outside, brackets = re.subn(r"[(\[{⟨][^()\[\]{}⟨⟩]*[)\]}⟩]", " ", outside)

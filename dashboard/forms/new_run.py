@@ -8,8 +8,8 @@ from django import forms
 from agents import sources
 from agents.records import Target
 from agents.sources import Paper
-from agents.sources.text import decode
 from ci.errors import InputError
+from ci.text import MAX_BLUEPRINT_BYTES, MAX_TEXT_BYTES, decode
 from dashboard.forms.base import Text
 from dashboard.forms.source import Documents, TickForm, of_run, read_uploads, seal, unseal
 from dashboard.forms.spending import SpendingForm
@@ -72,7 +72,8 @@ class NewRunForm(SpendingForm):
         for name in ("targets", "lean", "blueprint"):
             if upload := self.files.get(f"{name}_file"):
                 try:
-                    text = decode(upload.name or name, upload.read())
+                    limit = MAX_BLUEPRINT_BYTES if name == "blueprint" else MAX_TEXT_BYTES
+                    text = decode(upload.name or name, upload.read(), limit)
                     self.data[name] = f"{self.data.get(name, '')}\n\n{text}".strip()  # type: ignore[index]
                 except InputError as fault:
                     self._faults[name] = str(fault)

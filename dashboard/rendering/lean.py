@@ -5,11 +5,12 @@ import html
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from pygments.lexers import get_lexer_by_name
-from pygments.token import STANDARD_TYPES, Name, is_token_subtype
+from pygments.token import STANDARD_TYPES, Name, _TokenType, is_token_subtype
 
 _LEXER = get_lexer_by_name("lean4", stripnl=False, ensurenl=False)
 _LEXER.add_filter("tokenmerge")  # So that a dotted name is one token.
@@ -21,28 +22,36 @@ MAX_MARKED_PIECES = 600
 
 def _prefixes(dotted: str) -> list[str]:
     """`a.b.c` may name the node `a.b.c`, or be a field of `a.b` or of `a`."""
-    return [dotted.rsplit(".", cuts)[0] for cuts in range(dotted.count(".") + 1)]
+    return [dotted, *_prefixes(dotted.rpartition(".")[0])] if "." in dotted else [dotted]
 
 
 def names_in(code: str) -> set[str]:
     """Each name that could be a node's."""
-    return {prefix for word in _WORD.findall(code) for prefix in _prefixes(word)}
+    return {prefix for word in set(_WORD.findall(code)) for prefix in _prefixes(word)}
+
+
+@lru_cache(maxsize=1 << 14)
+def _span(kind: _TokenType, text: str) -> str:
+    """Keywords and symbols recur, so each is written once. No span crosses a line's end."""
+    parts = (html.escape(part) for part in text.split("\n"))
+    style = STANDARD_TYPES.get(kind, "")
+    return "\n".join(f'<span class="{style}">{part}</span>' if part.strip() else part for part in parts)
+
+
+def _name(text: str, links: Mapping[str, str]) -> str:
+    for name in _prefixes(text) if links else ():
+        if name in links:
+            link = '<a href="{0}" data-node="{1}">{1}</a>{2}'
+            return format_html(link, links[name], name, text.removeprefix(name))
+    return html.escape(text)
 
 
 def _lines(code: str, links: Mapping[str, str]) -> list[SafeString]:
-    lines = [""]
-    for kind, text in _LEXER.get_tokens(code):
-        is_name = is_token_subtype(kind, Name)
-        for i, part in enumerate(text.split("\n")):
-            lines += [""] * (i > 0)
-            if is_name and (name := next((each for each in _prefixes(part) if each in links), "")):
-                link = '<a href="{0}" data-node="{1}">{1}</a>{2}'
-                lines[-1] += format_html(link, links[name], name, part.removeprefix(name))
-            elif is_name or not part.strip():
-                lines[-1] += html.escape(part)
-            else:
-                lines[-1] += f'<span class="{STANDARD_TYPES.get(kind, "")}">{html.escape(part)}</span>'
-    return [mark_safe(line) for line in lines]
+    tokens = _LEXER.get_tokens(code)
+    pieces = (
+        _name(text, links) if is_token_subtype(kind, Name) else _span(kind, text) for kind, text in tokens
+    )
+    return [mark_safe(line) for line in "".join(pieces).split("\n")]
 
 
 def lean_html(code: str, links: Mapping[str, str] | None = None) -> SafeString:

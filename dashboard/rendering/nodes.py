@@ -26,9 +26,7 @@ def _named_by(label: str) -> str:
 
 
 def signature_of(version: Version) -> str:
-    """The Lean of a definition, or of a result up to its proof."""
-    code = Item(version.text).code
-    return code[: len(code) - msgspec.convert(version.facts, Facts).outline.body_length].rstrip()
+    return msgspec.convert(version.facts, Facts).outline.declaration(Item(version.text))
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from dashboard.access import Request
 from dashboard.rendering.prose import title_text
 from dashboard.views.frame import get_run, render_run
 from marathon.models import Run, Status
+from marathon.record import citations
 
 LEGEND = [each for each in Status if each not in (Status.DEFINITION, Status.RETIRED)]
 
@@ -46,13 +47,15 @@ def summary(request: Request, run_id: int) -> HttpResponse:
 def _at_revision(run: Run, revision: int) -> Iterator[Row]:
     """What the blueprint said then. Who was working on what is no part of a revision."""
     sound: set[str] = set()
+    cited = citations.assumed_at(run, revision)
     versions = run.versions.at(revision).exclude(name="")
     for name, title, kind, is_open, parents in versions.values_list(
         "name", "title", "kind", "is_open", "parents"
     ):
         if not is_open and sound.issuperset(parents):
             sound.add(name)
-        status = Status.OPEN if is_open else Status.VERIFIED if name in sound else Status.PROVED
+        unproved = Status.CITED if name in cited else Status.OPEN
+        status = unproved if is_open else Status.VERIFIED if name in sound else Status.PROVED
         yield name, title_text(title), kind, Status.DEFINITION if kind == "definition" else status, parents, 0
 
 

@@ -5,9 +5,9 @@ from django import forms
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from agents.sources.text import decode
 from ci.changes import Change
 from ci.report import Report
+from ci.text import MAX_BLUEPRINT_BYTES, decode
 from dashboard.access import Request, operators
 from dashboard.forms.base import Text, refusal_on
 from dashboard.rendering.reports import judged, submitted
@@ -32,8 +32,9 @@ def page(request: Request, run_id: int) -> HttpResponse:
     form = MendingForm(request.POST or None, request.FILES or None, initial=initial)
     if form.is_valid():
         with refusal_on(form):
-            upload = form.cleaned_data["blueprint_file"]
-            text = decode(upload.name, upload.read()) if upload else form.cleaned_data["blueprint"]
+            text = form.cleaned_data["blueprint"]
+            if upload := form.cleaned_data["blueprint_file"]:
+                text = decode(upload.name, upload.read(), MAX_BLUEPRINT_BYTES)
             return redirect("run", starting.start_again(run, text, request.user.username).pk)
     feedback = {"report": report, "judged": judged(run, pull.base, change, report)}
     return render_run(request, run, "mend", "mend", form=form, **feedback)

@@ -4,7 +4,6 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from dashboard.access import Request
 from dashboard.forms.base import refusal_on
@@ -20,6 +19,9 @@ class TokenForm(forms.Form):
 
 @never_cache
 def page(request: Request) -> HttpResponse:
+    if (number := request.POST.get("revoke", "")[:18]).isdecimal():
+        personal_tokens.revoke(request.user, int(number))
+        return redirect("api-tokens")
     form, secret = TokenForm(request.POST or None), ""
     if form.is_valid():
         name, rights = form.cleaned_data["name"], form.cleaned_data["rights"]
@@ -28,12 +30,6 @@ def page(request: Request) -> HttpResponse:
             form = TokenForm()
     tokens = request.user.tokens.filter(revoked=None).order_by("-pk")
     return render(request, "settings/tokens.html", {"form": form, "secret": secret, "tokens": tokens})
-
-
-@require_POST
-def revoke(request: Request, token_id: int) -> HttpResponse:
-    personal_tokens.revoke(request.user, token_id)
-    return redirect("api-tokens")
 
 
 def reference(request: Request) -> HttpResponse:

@@ -1,7 +1,6 @@
 """`marathon check`: the gate on files, with no database."""
 
 import argparse
-from pathlib import Path
 from typing import get_args
 
 import msgspec
@@ -14,6 +13,7 @@ from ci.facts import Checked
 from ci.gate import Verdict
 from ci.pool import Pool
 from ci.scope import Role, Scope
+from ci.text import read_lean
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +30,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--base and --role go together.")
     if args.node and args.role not in ("worker", "sketch"):
         raise InputError("--node needs --role worker or --role sketch.")
-    uploads = [_read(file) for file in args.files]
-    base_upload = args.base and _read(args.base)
+    uploads = [Upload(read_lean(file)) for file in args.files]
+    base_upload = args.base and Upload(read_lean(args.base))
     environment = Environment.of_project(args.project) if args.project else Environment.core()
     passed = True
     with Pool(environment) as pool:
@@ -47,13 +47,6 @@ def run(args: argparse.Namespace) -> int:
             print((_as_json if args.json else _as_text)(file, verdict, reopens), flush=True)
             passed &= verdict.report.ok
     return 0 if passed else 1
-
-
-def _read(file: str) -> Upload:
-    try:
-        return Upload(Path(file).read_bytes().decode())
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
 
 
 def _as_json(file: str, verdict: Verdict, reopens: bool) -> str:

@@ -8,7 +8,6 @@ from pathlib import Path
 import msgspec
 
 from agents import probes
-from agents.sources.text import decode
 from ci import gate
 from ci.changes import Upload
 from ci.environment import Environment
@@ -16,6 +15,7 @@ from ci.errors import InputError
 from ci.facts import Checked
 from ci.pool import Pool
 from ci.scope import Scope
+from ci.text import read_lean
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Any flag that is not folded away is a negative verdict."""
-    text = decode(str(args.file), args.file.read_bytes())
+    text = read_lean(args.file)
     environment = Environment.of_project(args.project) if args.project else Environment.core()
     with ThreadPoolExecutor() as threads, Pool(environment) as pool:
         checked = _load(pool, args.file, text)

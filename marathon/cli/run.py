@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, get_args
 
 from agents.records import RoleName, RoleSettings, Target
-from agents.sources.text import decode
 from ci import lexing
 from ci.blueprint import Blueprint
 from ci.errors import InputError
+from ci.text import MAX_BLUEPRINT_BYTES, MAX_TEXT_BYTES, decode
 from marathon.cli import inspect, status
 from marathon.services.session import running
 
@@ -98,7 +98,7 @@ def _read_inputs(args: argparse.Namespace) -> dict[str, Any]:
         given["roles"] = _staffing(args)
     given["targets"] = _targets(args.targets) if args.targets else ()
     if args.blueprint:
-        given["blueprint"] = _text(args.blueprint)
+        given["blueprint"] = _text(args.blueprint, MAX_BLUEPRINT_BYTES)
     if args.source:
         paper = inspect.read_source(args.source, args.root)
         given["targets"] += tuple(map(paper.target, args.tick))
@@ -116,8 +116,8 @@ def _staffing(args: argparse.Namespace) -> dict[str, RoleSettings]:
     }
 
 
-def _text(path: Path) -> str:
-    text = lexing.normalise(decode(str(path), path.read_bytes()))
+def _text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    text = lexing.normalise(decode(str(path), path.read_bytes(), limit))
     if not text.strip():
         raise InputError(f"{path} is empty.")
     return text

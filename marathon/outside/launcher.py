@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ci.errors import InputError
+from ci.text import printable
 from marathon.outside import shell
 from marathon.outside.client import Answer, Client, Unreachable
 
@@ -142,4 +143,4 @@ def _ends_within(child: subprocess.Popen[bytes], seconds: float) -> bool:
 
 
 def _say(text: str) -> None:
-    print("".join(c if c.isprintable() else " " for c in text[:300]), file=sys.stderr, flush=True)
+    print(printable(text[:300]), file=sys.stderr, flush=True)

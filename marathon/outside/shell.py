@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents.sources.text import decode
 from ci.errors import InputError
+from ci.text import decode
 from marathon.outside.client import Answer
 
 Schema = dict[str, Any]

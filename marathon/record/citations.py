@@ -3,6 +3,8 @@
 Anyone may propose one. It then awaits approval like a target, and only `approvals.approve` accepts it.
 """
 
+from django.db.models import Q, Subquery
+
 from marathon.database import refuse_unstorable, storable
 from marathon.errors import Refused
 from marathon.models import Issue, Node, Outcome, Run, Status
@@ -54,3 +56,12 @@ def withdraw(node: Node, by: str) -> None:
 def assumed(run: Run) -> dict[str, str]:
     """The reference of each accepted cited result, by name."""
     return dict(run.nodes.exclude(fingerprint="").filter(status=Status.CITED).values_list("name", "citation"))
+
+
+def assumed_at(run: Run, revision: int) -> set[str]:
+    """The results that stood accepted as cited when a revision gave way to the next."""
+    following = run.revisions.filter(number=revision + 1).values("created")
+    standing = Q(voided=None) | Q(voided__gt=Subquery(following))
+    lemmas = run.versions.at(revision).filter(kind="lemma", is_open=True).values("name")
+    accepted = run.approvals.filter(standing, revision__lte=revision, node__name__in=lemmas)
+    return set(accepted.exclude(fingerprint="").values_list("node__name", flat=True))

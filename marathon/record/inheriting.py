@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ci.blueprint import Blueprint
 from ci.changes import Edits, Put
 from ci.facts import Checked
-from ci.item import Item
+from ci.item import Item, without_placeholder
 from marathon.errors import Refused
 from marathon.models import Examination, Role, Run
 from marathon.record import advancing, approvals, citations, revisions
@@ -93,4 +93,4 @@ def extension(inherited: Inheritance, text: str) -> Edits:
 def _says_nothing_new(base: Checked, item: Item) -> bool:
     if not item.is_open:
         return item.text == base.item(item.name).text
-    return item.code.rpartition(":=")[0].split() == Item(base.signature(item.name)).code.split()
+    return without_placeholder(item.code).split() == base.declaration(item.name).split()

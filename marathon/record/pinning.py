@@ -7,8 +7,7 @@ from marathon.record import revisions
 
 
 def _declarations(lean: str) -> list[Item]:
-    """Read as nodes, for their names and kinds."""
-    return [Item(f'@[blueprint "?"]\n{item.code}') for item in Blueprint.parse(lean).items]
+    return [Item.declared(item.code) for item in Blueprint.parse(lean).items]
 
 
 def states_theorem(lean: str) -> bool:
@@ -23,4 +22,4 @@ def as_standing(run_id: int) -> tuple[str, ...]:
     """The pinned declarations as the blueprint has them now, since a person may have edited them."""
     names = [item.name for lean in as_written(run_id) for item in _declarations(lean)]
     checked = revisions.current(run_id).checked
-    return tuple(Item(checked.signature(name)).code for name in names if name in checked.blueprint.nodes)
+    return tuple(checked.declaration(name) for name in names if name in checked.blueprint.nodes)

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ci.errors import SetupError
-from marathon.home import log_file, socket_dir
+from marathon.home import log_file, socket_dir, trim_logs
 from marathon.services import storage, workers
 from marathon.services.processes import Group, Service, interrupt_on_signals, python_module
 
@@ -57,6 +57,8 @@ def _serve(listener: socket.socket, users: list[socket.socket], stores: Group, c
                 ready.close()
         stores.revive()
         celery.revive()
+        with suppress(OSError):  # The services matter more than their logs.
+            trim_logs()
 
 
 def _tell(user: socket.socket, message: bytes) -> None:

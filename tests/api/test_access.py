@@ -86,7 +86,7 @@ def test_a_token_is_shown_once_stored_hashed_and_revoked_only_by_its_owner(db, c
     assert secret not in client.get("/settings/tokens/").text + repr(PersonalToken.objects.values().get())
     for user, status in ((other, 200), (ada, 401)):
         client.force_login(user)
-        client.post(f"/settings/tokens/{ada.tokens.get().pk}/revoke/")
+        client.post("/settings/tokens/", {"revoke": ada.tokens.get().pk})
         assert Caller(secret).send("get", "/runs").status_code == status
 
 

@@ -13,6 +13,7 @@ from benchmarks.invented_run import grow, invent
 from ci.gate import MAX_ITEM_LENGTH, MAX_ITEMS
 from marathon import starting
 from marathon.models import Run
+from marathon.record import staffing
 from tests.api.callers import open_lemma
 
 TARGETS = [{"statement": "Every $n + n$ is even."}]
@@ -108,6 +109,15 @@ def test_a_change_of_settings_keeps_what_it_leaves_out(run, operator):
     assert after["roles"] == before["roles"] | {"worker": before["roles"]["worker"] | {"staff": "both"}}
     assert operator.json("patch", run.path, {"roles": after["roles"]})["last_event"] == after["last_event"]
     assert "already spent" in operator.refusal(400, "patch", run.path, {"budget_usd": 0})
+
+
+def test_a_change_is_refused_and_not_recorded_while_no_gate_worker_runs(run, operator, monkeypatch):
+    monkeypatch.setattr(staffing, "_SECONDS_TO_START", 0)
+    before = run.pull_requests.count()
+    draft = {"change": {"type": "Proof", "node": open_lemma(run), "tactics": "omega"}}
+    for address, body in (("checks", draft), ("pulls", draft | {"title": "Prove"})):
+        assert "No gate worker" in operator.json("post", f"{run.path}/{address}", body, 503)["detail"]
+    assert run.pull_requests.count() == before
 
 
 def test_an_issue_blocks_its_node_until_it_is_closed(run, operator):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ci.text import MAX_BLUEPRINT_BYTES, MAX_TEXT_BYTES
 from tests.ci.writing import OPEN, file, node, planned
 
 STEP = "lemma step : 1 < 2"
@@ -48,3 +49,11 @@ def test_bad_input_names_its_cause(marathon, tmp_path):
         done = marathon("check", *arguments)
         assert (done.returncode, done.stdout) == (2, "")
         assert cause in done.stderr
+
+
+def test_a_blueprint_may_be_larger_than_any_other_text(marathon, saved, tmp_path):
+    large = saved("large.lean", node(f"{STEP} {OPEN}"), GOAL)
+    large.write_text(large.read_text() + " " * MAX_TEXT_BYTES)
+    assert marathon("probe", large).stdout.startswith("goal:")
+    large.write_text(" " * (MAX_BLUEPRINT_BYTES + 1))
+    assert "larger than 32 MB" in marathon("check", large).stderr

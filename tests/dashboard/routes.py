@@ -23,7 +23,6 @@ def routes(run):
         "attempt_id": run.attempts.earliest("pk").pk,
         "number": 1,
         "form": "lake",
-        "token_id": 1,
         "user_id": User.objects.get_or_create(username="someone")[0].pk,
     }
     return {

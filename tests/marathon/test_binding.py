@@ -102,10 +102,15 @@ def test_a_cited_result_needs_a_person_ends_conditional_and_can_be_withdrawn(sce
     (assumed,) = scenario.run.certificates.get().document["assumed"]
     assert (assumed["name"], assumed["reference"]) == ("double_grows", citation.reference)
 
+    assert citations.assumed_at(scenario.run, scenario.run.revision) == {"double_grows"}
+
     citations.withdraw(scenario.node("double_grows"), PERSON)
     scenario.prove("double_grows")
     scenario.reaches("complete")
     assert scenario.run.certificates.latest().document["assumed"] == []
+    assert not any(
+        citations.assumed_at(scenario.run, number) for number in range(1, scenario.run.revision + 1)
+    )
 
 
 def test_restating_a_cited_result_voids_its_acceptance(scenario):
@@ -118,6 +123,20 @@ def test_restating_a_cited_result_voids_its_acceptance(scenario):
     assert scenario.claim("refiner").repair(node("lemma double_grows (n : Nat) : n < double n + 1")).ok
     assert list(scenario.shown()) == ["double_grows"]
     assert citations.assumed(scenario.run) == {}
+
+
+def test_a_past_revision_shows_what_was_cited_then(scenario, admin_client):
+    scenario.start_approved().prove("double_even")
+    citations.propose(scenario.node("double_grows"), "Euclid", "", PERSON)
+    scenario.approve()
+    scenario.prove("main")
+    citations.withdraw(scenario.node("double_grows"), PERSON)
+
+    def shown(revision):
+        nodes = admin_client.get(f"/runs/{scenario.run_id}/graph.json?revision={revision}").json()["nodes"]
+        return next(status for name, _, _, status, *_ in nodes if name == "double_grows")
+
+    assert [shown(revision) for revision in (1, 2, 3)] == ["open", "cited", "open"]
 
 
 def test_a_proof_that_the_final_check_rejects_is_reopened_with_an_issue(scenario):

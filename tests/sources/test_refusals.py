@@ -7,8 +7,8 @@ import pytest
 from agents import sources
 from agents.sources import uploads
 from agents.sources.pdf import MAX_PAGES
-from agents.sources.text import MAX_TEXT_BYTES
 from ci.errors import InputError
+from ci.text import MAX_TEXT_BYTES
 from tests.sources.papers import PAPER, document, folder, pdf, tarred, upload, zipped
 
 DOUBLING = {f"{n}.tex": rf"\input{{{n + 1}}}" * 2 for n in range(30)} | {"30.tex": "x"}
