@@ -32,8 +32,15 @@ RECHECK = (
     "lake exe cache get  # only if Mathlib is among the libraries",
     "lake build  # prints the axioms of each target",
     "lake env leanchecker Blueprint  # replays every declaration in the kernel",
+)
+_COMPARE = (
     "Read Challenge.lean, which holds the statements alone. leanprover/comparator, given comparator.json, "
-    "confirms that Blueprint.lean proves exactly those.",
+    "confirms that Blueprint.lean proves exactly those."
+)
+_COMPARE_ASSUMING = (
+    "Read Challenge.lean, which holds the statements alone, of the targets and of the assumed results. "
+    "Those results have `sorry` for a proof, hence the axiom sorryAx: `lake build` must warn of them and of "
+    "no others. leanprover/comparator cannot confirm a proof that assumes anything."
 )
 
 
@@ -83,7 +90,7 @@ class Certificate(Struct, frozen=True, kw_only=True):
     axioms: tuple[str, ...]
     problems: tuple[Problem, ...]
     failure: Failure | None
-    recheck: tuple[str, ...] = RECHECK
+    recheck: tuple[str, ...]
 
 
 class _Position(Struct):
@@ -155,6 +162,7 @@ def certify(
         axioms=tuple(sorted({axiom for target in targets for axiom in target.axioms})),
         problems=tuple(problems),
         failure=failure,
+        recheck=(*RECHECK, _COMPARE_ASSUMING if cited else _COMPARE),
     )
 
 

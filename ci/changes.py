@@ -103,7 +103,9 @@ def _apply_proof(base: Checked, change: Proof) -> Blueprint:
                 f"The name `{lemma.name}` is taken by another node, perhaps one merged meanwhile. "
                 "Use that node if it stands earlier and says what you need; otherwise choose another name."
             )
-    proved = with_body(base, name, tactic_body(change.tactics))
+    # Alone, `sorry` would be a placeholder. In brackets it is a hole, whose goal the gate shows.
+    body = re.sub(r"\A(:= by\s+)sorry\Z", r"\1(sorry)", tactic_body(change.tactics))
+    proved = with_body(base, name, body)
     proved = proved.with_prose(statement=change.statement, proof=change.proof, title=change.title)
     if lemmas:
         proved = Item(proved.text, max(proved.gap, 1))

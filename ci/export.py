@@ -23,7 +23,8 @@ def project(environment: Environment, checked: Checked, certificate: Certificate
     installation = environment.prepare()
     packages, files = _libraries(Path(environment.project)) if environment.project else ([], {})
     modules = [module for module in toolchain.MODULES if not installation.provides(module)]
-    challenge = _challenge(checked)
+    assumed = [each.name for each in certificate.assumed] if certificate else []
+    challenge = _challenge(checked, assumed)
     comparison = {
         "challenge_module": "Challenge",
         "solution_module": "Blueprint",
@@ -39,10 +40,13 @@ def project(environment: Environment, checked: Checked, certificate: Certificate
         "lakefile.toml": _lakefile(packages, modules),
         ".gitignore": "/.lake\n",
     }
-    documents = {
-        "comparator.json": comparison,
+    documents: dict[str, object] = {
         "lake-manifest.json": _manifest(Manifest("1.1.0", _NAME, tuple(packages), ".lake/packages")),
-    } | ({"certificate.json": certificate} if certificate else {})
+    }
+    if certificate:
+        documents["certificate.json"] = certificate
+    if not assumed:  # comparator would refuse the `sorry` of an assumed result.
+        documents["comparator.json"] = comparison
     files |= {path: text.encode() for path, text in texts.items()}
     files |= {path: msgspec.json.format(msgspec.json.encode(d)) + b"\n" for path, d in documents.items()}
     return files | {
@@ -58,8 +62,8 @@ def axioms(checked: Checked) -> str:
     return "import Blueprint\n\n" + "".join(f"#print axioms {name}\n" for name in public)
 
 
-def _challenge(checked: Checked) -> Blueprint:
-    """The targets with `sorry` for their proofs, and only what their statements need.
+def _challenge(checked: Checked, assumed: list[str]) -> Blueprint:
+    """The targets and assumed results with `sorry` for proofs, and only what their statements need.
 
     What a statement or a definition merely names is kept too, as are instances and simp lemmas:
     either may take part in elaborating it and leave no trace.
@@ -77,7 +81,7 @@ def _challenge(checked: Checked) -> Blueprint:
         meaning = checked.meaning(name)
         return [*named(blueprint.positions[name]), *meaning.statement_uses, *meaning.rests_on]
 
-    roots = [*blueprint.targets]
+    roots = [*blueprint.targets, *assumed]
     for index, facts in enumerate(checked.facts):
         roots += named(index) if facts.outline.ambient else []
     kept = {*roots, *checked.reach(roots, needed)}

@@ -55,6 +55,8 @@ def submit(pool: Pool, base: Checked, change: Change, scope: Scope, known: Itera
             head = replace(head, blueprint=mending.mend_citations(head, [change.node], base))
     findings += scopes.findings(base, head, scope)
     if isinstance(change, Proof):
+        if scope.role == "person" and head.is_open(change.node):
+            findings.append(head.finding("scope", change.node, "This is a placeholder, and not a proof."))
         if not (findings or any(facts.findings for facts in head.facts)):
             head, retired = retiring.retire(lean, base, head)
             if retired and head.facts_of(change.node).findings:

@@ -29,6 +29,9 @@ ROLE_COLOURS = {
     Role.REVIEWER: "var(--gate)",
     Role.READER: "var(--ink)",
     Role.AUTOMATION: "var(--proved)",
+    Role.CERTIFIER: "var(--verified)",
+    Role.PERSON: "var(--bad)",
+    Role.IMPORTER: "var(--line-strong)",
 }
 OTHER_COLOUR = "var(--muted)"
 PATTERNS = ("", "/", ".", "x")  # Colour tells the role, and these the model.
@@ -85,7 +88,7 @@ def _progress(run: Run, clock: Clock) -> go.Figure:
     series = [
         ("Verified", "verified", "solid", [verified for *_, verified in rows]),
         ("Proved", "proved", "dot", [proved for *_, proved, _ in rows]),
-        ("Open", "open", "solid", [total - proved for _, total, proved, _ in rows]),
+        ("Open or cited", "open", "solid", [total - proved for _, total, proved, _ in rows]),
     ]
     traces = [
         go.Scatter(x=times, y=counts, name=name, mode="lines", line=_steps(f"var(--{colour})", dash))

@@ -127,7 +127,8 @@ def _validate(request: Request) -> None:
     )
     choices.validate(request.budget, request.workers, request.model, request.policy, request.roles)
     if not (request.targets or request.parent):
-        raise Refused("Give at least one target.")
+        why = " The blueprint's theorems are reviewed against it." if request.blueprint.strip() else ""
+        raise Refused(f"Give at least one target.{why}")
     if len(request.targets) > MAX_TARGETS:
         raise Refused(f"A run takes at most {MAX_TARGETS} targets.")
     for target in request.targets:

@@ -35,6 +35,7 @@ _INTRODUCTION = re.compile(
     rf"(?:the(?:\s+[\w\\{{}}-]+){{1,4}}\s+)?{_OPENING}({_SYMBOL})"
     rf"|{_OPENING}{_DECORATED}\s*(?:&\s*)?(?::=|\\coloneqq?\b|\$\s+(?:denotes?|is defined)\b)"
 )
+_EQUATION = re.compile(rf"{_OPENING}{_DECORATED}\s*(?:&\s*)?=")  # Inside a definition, it defines.
 _CONVENTION = re.compile(
     r"\b(?:[Tt]hroughout(?!\s+the\s+(?!paper|article|note|rest|remainder))|[Hh]enceforth|From now on"
     r"|In what follows|By convention|the convention that"
@@ -105,8 +106,9 @@ class _Contexts:
             for term in _TERM.findall(statement.text):
                 words = term.lower().split()
                 self._terms[words[0]].setdefault(" ".join(words), []).append(passage)
-            for introduction in _INTRODUCTION.finditer(statement.text):
-                self._symbols[introduction[1] or introduction[2]].append(passage)
+            introduced = [found[1] or found[2] for found in _INTRODUCTION.finditer(statement.text)]
+            for symbol in dict.fromkeys(introduced or _EQUATION.findall(statement.text)[:1]):
+                self._symbols[symbol].append(passage)
 
     def _add_introductions(
         self, found: list[Environment], statements: list[tuple[Environment, Statement]]

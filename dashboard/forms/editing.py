@@ -3,6 +3,7 @@
 from django import forms
 
 from ci.changes import Edits, Proof, Put
+from ci.errors import InputError
 from ci.gate import MAX_ITEM_LENGTH, TOO_LONG
 from ci.item import Item
 from dashboard.forms.base import Text
@@ -36,4 +37,9 @@ class NodeForm(forms.Form):
         data = self.cleaned_data
         edited = Item(item.text.removesuffix(item.code) + data["code"])
         prose = {name: data[name] for name in ("title", "statement", "proof")}
-        return Edits((Put(edited.with_prose(**prose).text),))
+        if edited.name and (edited.name, edited.kind) != (item.name, item.kind):
+            raise InputError(f"Keep it a {item.kind} named {item.name}: its label and its users rely on it.")
+        edited = edited.with_prose(**prose)
+        if edited.text == item.text:
+            raise InputError("Nothing has been changed.")
+        return Edits((Put(edited.text),))

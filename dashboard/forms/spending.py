@@ -40,7 +40,7 @@ class RoleForm(forms.Form):
         self.stored = msgspec.convert(stored, RoleSettings) if stored else FOLLOWS_THE_RUN
         self.usual = ROLES[cast(RoleName, role.value)].limits
         self.limits = self.stored.limits or self.usual
-        initial = msgspec.structs.asdict(self.stored) | msgspec.to_builtins(self.limits)
+        initial = msgspec.structs.asdict(self.stored) | msgspec.structs.asdict(self.limits)
         super().__init__(data, prefix=role.value, initial=initial)
         _offer(self, "model", [("", "The run's model"), *models])
         _offer(self, "stronger_model", [("", "The same model"), *models])

@@ -147,7 +147,8 @@ class _Writer:
             return Block()
         if name in CITATIONS and arguments:
             labels = arguments[-1].latex_verbatim().strip("{}").split(",")
-            return ", ".join(self.cite(label.strip()) for label in labels)
+            cited = ", ".join(self.cite(label.strip()) for label in labels)
+            return f"({cited})" if name == "eqref" else cited
         if name in STYLES and arguments:
             return STYLES[name].format(", ".join(self.inline([each]) for each in reversed(arguments)))
         if _CHARACTERS.latex_context.get_macro_spec(name):

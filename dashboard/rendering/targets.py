@@ -1,6 +1,5 @@
 """All that a person needs in order to vouch for a target or a cited result."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from agents.probes.flags import Flag
 from ci.item import Item
 from dashboard.rendering.lean import Rewrite
 from dashboard.rendering.nodes import Typeset, signature_of, typeset
+from dashboard.rendering.pairing import Pairing
 from marathon.models import Approval, Examination, Issue, Node, Review, Run, Target, Version
 from marathon.record import approvals, revisions
 
@@ -50,21 +50,6 @@ class Card:
         return any(flag.grave for flag in self.flags)
 
 
-def _words(*texts: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", " ".join(texts).lower()))
-
-
-def _likeliest_first(targets: Sequence[Target], item: Item) -> list[Target]:
-    """Nothing ties a theorem to the words that it came from, so the page offers them all."""
-    own = _words(item.name, item.title, item.statement)
-
-    def likeness(target: Target) -> float:
-        theirs = _words(target.title, target.statement, target.lean)
-        return len(own & theirs) / (len(own | theirs) or 1)
-
-    return sorted(targets, key=likeness, reverse=True)
-
-
 def _at(versions: Sequence[Version], revision: int) -> Version | None:
     return next((each for each in versions if each.since <= revision < (each.until or revision + 1)), None)
 
@@ -82,7 +67,7 @@ def _last_seen(run: Run) -> dict[int, int]:
     return seen | {node: changes[f"run:{run.pk}"]["revision"] for node, changes in decisions}
 
 
-def cards(run: Run, nodes: Sequence[Node], review: Review | None) -> list[Card]:
+def cards(run: Run, nodes: Sequence[Node], review: Review | None, pairing: Pairing) -> list[Card]:
     """The same few queries, however many nodes there are."""
     checked = revisions.load(run.pk, run.revision)
     under = {node.name: checked.definitions_under(node.name) for node in nodes if node.current_id}
@@ -95,7 +80,7 @@ def cards(run: Run, nodes: Sequence[Node], review: Review | None) -> list[Card]:
     approved = {each.node_id: each for each in run.approvals.filter(voided=None)}
     issues = run.issues.filter(state=Issue.State.OPEN, nodes__in=nodes).annotate(about=F("nodes"))
     assessments = {each["node"]: each for each in review.assessments} if review else {}
-    asked, seen = list(run.targets.all()), _last_seen(run)
+    seen = _last_seen(run)
 
     def card(node: Node) -> Card:
         text, names = texts.get(node.name), under.get(node.name, [])
@@ -108,7 +93,7 @@ def cards(run: Run, nodes: Sequence[Node], review: Review | None) -> list[Card]:
         return Card(
             node=node,
             text=text if node.fingerprint else None,
-            asked=_likeliest_first(asked, text.item) if text else [],
+            asked=pairing.likeliest_first(node.name),
             definitions=[texts[name] for name in names],
             examination=examinations.get(node.name),
             assessment=assessments.get(node.name) if is_assessed else None,

@@ -6,6 +6,7 @@ import msgspec
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from ci.changes import Proof
 from ci.item import Item
 from ci.report import Report
 from dashboard.access import Request, operators
@@ -14,6 +15,7 @@ from dashboard.forms.editing import NodeForm, ProofForm
 from dashboard.rendering.nodes import typeset
 from dashboard.rendering.reports import judged
 from dashboard.views.frame import get_run, render_run
+from marathon import searching
 from marathon.models import PullRequest, Run, Version
 from marathon.record import pulls
 
@@ -26,8 +28,8 @@ def _gate(
     """Checks the change, or submits it. Unless it merges, the form comes back with the gate's report."""
     feedback: dict[str, Any] = {}
     if form.is_valid():
-        change = form.change(Item(version.text))
         with refusal_on(form):
+            change = form.change(Item(version.text))
             if request.POST.get("action") == "submit":
                 pull = pulls.submit_as_person(run, change, f"{verb} {version.name}", request.user.username)
                 report = msgspec.convert(pull.report, Report | None)
@@ -38,6 +40,8 @@ def _gate(
             else:
                 report = pulls.check_as_person(run, change)
             feedback = {"report": report, "judged": judged(run, run.revision, change, report)}
+            if isinstance(change, Proof):
+                feedback["found"] = searching.first_search(run, change)
     parents = run.versions.at(run.revision).filter(name__in=version.parents)[:MAX_PARENTS_SHOWN]
     text, *others = typeset(run, [version, *parents])
     return render_run(

@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from dashboard.access import Request, require_operator
 from dashboard.forms.base import Text, refusal_on
+from dashboard.rendering.pairing import Pairing
 from dashboard.rendering.targets import cards
 from dashboard.views.frame import get_run, page_of, render_run
 from marathon.models import Node, Role, Run
@@ -60,10 +61,12 @@ def page(request: Request, run_id: int) -> HttpResponse:
     edition = _edition(sorted(nodes, key=lambda node: node.pk))
     shown = page_of(request, nodes, PAGE_SIZE)
     review = run.reviews.select_related("issue").order_by("pk").last()
-    dealt = cards(run, list(shown), review)
+    pairing = Pairing(run)
+    dealt = cards(run, list(shown), review, pairing)
     context = {
         "page": shown,
         "cards": dealt,
+        "unpaired": pairing.left_over,
         "routine": [
             card for card in dealt if card.node.awaits_approval and card.text and not card.needs_reason
         ],

@@ -40,8 +40,8 @@ def run(args: argparse.Namespace) -> int:
         files = {out / chosen.filename(args.id) if out.is_dir() else out: content}
     else:
         files = {out / path: data for path, data in content.items()}
-    # A certificate must not be left beside a file that it is not about.
-    stale = {out / "certificate.json"} - files.keys() if out / "Blueprint.lean" in files else set()
+    optional = building.NOT_IN_EVERY_PROJECT if out / "Blueprint.lean" in files else ()
+    stale = {out / name for name in optional} - files.keys()
     for path in (*files, *stale):
         if path.is_file() and not args.replace and path.read_bytes() != files.get(path):
             raise InputError(f"{path} exists. Choose another place with --out, or give --replace.")

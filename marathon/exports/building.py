@@ -14,6 +14,8 @@ from marathon.exports.formats import FORMATS
 from marathon.models import Run
 
 Content = bytes | Mapping[str, bytes]
+# An earlier export's copy of one must not be left beside a file that it is not about.
+NOT_IN_EVERY_PROJECT = ("certificate.json", "comparator.json")
 
 
 def build(run: Run, name: str) -> Content:
@@ -61,6 +63,6 @@ def write_project(run: Run, folder: Path) -> None:
     """The Lake project, over any earlier export of one."""
     files = build(run, "lake")
     assert not isinstance(files, bytes)
-    # An earlier export's certificate must not stand beside another file.
-    (folder / "certificate.json").unlink(missing_ok=True)
+    for name in NOT_IN_EVERY_PROJECT:
+        (folder / name).unlink(missing_ok=True)
     write_files({folder / path: data for path, data in files.items()})

@@ -60,7 +60,7 @@ def repository(run: Run) -> dict[str, bytes]:
             git.put(_AXIOMS, axioms[number].encode())
         git.commit(_identity(author), int(time.timestamp()), message)
     if certificate := run.certificate:
-        for path in _WITH_CERTIFICATE:
+        for path in filter(final.files.__contains__, _WITH_CERTIFICATE):
             git.put(path, final.files[path])
         message = f"Certify revision {run.revision} of run {run.pk}\n"
         git.commit(_identity(HARNESS), int(certificate.created.timestamp()), message)

@@ -44,3 +44,12 @@ class PullRequest(models.Model):
 
     def __str__(self) -> str:
         return f"pull request {self.number}"
+
+    @property
+    def headline(self) -> str:
+        """An agent's title may go on to explain the change, as a commit message does."""
+        return self.title.partition("\n")[0]
+
+    @property
+    def description(self) -> str:
+        return self.title.partition("\n")[2].strip()

@@ -39,7 +39,7 @@ def enqueue(
     attempt = Attempt(run=run, role=role, node=node, revision=run.revision, queue=queue)
     if assignment:
         attempt.assignment = msgspec.to_builtins(assignment)
-        attempt.model = assignment.settings.model
+        attempt.model = "" if queue == delivery.OUTSIDE else assignment.settings.model
     summary = f"{role.label} queued" + (f" for {node}" if node else "")
     emit(run, "attempt.queued", HARNESS, summary, attempt, node)
     _offer(queue)

@@ -27,10 +27,11 @@ def open_issue(run: Run, title: str, body: str, names: Collection[str], by: str)
     with steered(run) as run:
         if not run.drafted:
             raise Refused("The run has no blueprint to file an issue on yet.")
-        known = set(run.nodes.present().filter(name__in=names).values_list("name", flat=True))
-        if unknown := sorted(set(names) - known):
+        found = run.versions.filter(Q(name__in=names) | Q(label__in=names), until=None).exclude(name="")
+        known = dict(found.values_list("name", "label"))
+        if unknown := sorted(set(names) - {*known, *known.values()}):
             raise Refused(f"The blueprint has no node named {', '.join(unknown)}.")
-        return file(run, records.Issue(title.strip(), body, tuple(names)), by=by)
+        return file(run, records.Issue(title.strip(), body, tuple(known)), by=by)
 
 
 def comment(issue: Issue, text: str, by: str) -> Comment:
@@ -144,6 +145,14 @@ def close_cited(run: Run, attempt: Attempt, name: str) -> None:
     """A Refiner has answered the issues on this lemma by proposing to cite it."""
     for issue in attempt.issues.filter(state=Issue.State.OPEN, nodes__name=name):
         close(run, issue, str(attempt), f"{name} was proposed as a cited result.")
+
+
+def close_restated(run: Run, pull: PullRequest, restated: Collection[str]) -> None:
+    """A person has rewritten all that an agent complained of. If it is still wrong, another will."""
+    about = run.issues.filter(state=Issue.State.OPEN, nodes__name__in=restated).exclude(role=Role.PERSON)
+    for issue in about.distinct():
+        if not issue.nodes.present().exclude(name__in=restated).exists():
+            close(run, issue, pull.author, "A person has restated its nodes.", pull)
 
 
 def close_moot(run: Run, pull: PullRequest) -> None:

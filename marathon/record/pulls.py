@@ -49,7 +49,7 @@ def record(
         defects=msgspec.to_builtins(defects),
         base=run.revision,
     )
-    emit(run, "pull.opened", pull.author, f"Opened {pull}: {title}", pull, node)
+    emit(run, "pull.opened", pull.author, f"Opened {pull}: {pull.headline}", pull, node)
     return pull
 
 

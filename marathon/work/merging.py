@@ -147,7 +147,7 @@ def _record_merge(
 ) -> None:
     pull.state = PullRequest.State.MERGED
     pull.retired, pull.downgraded = list(verdict.report.retired), list(verdict.report.downgraded)
-    summary = f"Merged {pull}: {pull.title}"
+    summary = f"Merged {pull}: {pull.headline}"
     for verb, names in (("retired", pull.retired), ("reopened", pull.downgraded)):
         if names:
             summary += f"; {verb} {', '.join(names)}"
@@ -158,6 +158,8 @@ def _record_merge(
         issues.file(run, doubt, attempt)
     if attempt.role == Role.REFINER:
         issues.close_repaired(run, attempt, pull, msgspec.convert(pull.defects, list[Defect]))
+    if attempt.role == Role.PERSON:
+        issues.close_restated(run, pull, step.restated)
     if pull.retired:
         issues.close_moot(run, pull)
     if attempt.is_at_gate:

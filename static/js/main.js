@@ -2,12 +2,14 @@
 
 import { watchNeeds } from "./attention.js";
 import { toggleTheme } from "./colours.js";
+import { keepDrafts, markSent } from "./drafts.js";
 import { goLive } from "./live.js";
 
 const RESEND_AFTER_MS = 5000;
 
 goLive();
 watchNeeds();
+keepDrafts();
 document.getElementById("theme").onclick = toggleTheme;
 document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 
@@ -24,6 +26,7 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.ariaBusy || (question && !confirm(question))) event.preventDefault();
   if (event.defaultPrevented || form.method !== "post") return;
+  markSent(form);
   // A double click must not start two runs.
   form.ariaBusy = true;
   setTimeout(() => (form.ariaBusy = null), RESEND_AFTER_MS);

@@ -168,6 +168,18 @@ def test_a_transcript_grows_while_a_hint_is_typed(page, run):
     expect(page.locator("#attempt")).to_contain_text("Stopped by owner")
 
 
+def test_a_hint_that_is_typed_outlives_another_form_until_it_is_sent(page, run):
+    node = run.nodes.filter(status="open").earliest("pk")
+    page.goto(f"{run.url}nodes/{node.name}")
+    page.get_by_label("Hint").fill("Try induction")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Set the priority").click()
+    expect(page.get_by_label("Hint")).to_have_value("Try induction")
+    page.get_by_role("button", name="Leave the hint").click()
+    expect(page.get_by_text("The hint is on its way.")).to_be_visible()
+    expect(page.get_by_label("Hint")).to_have_value("")
+
+
 def test_steering_from_the_pages_shows_in_the_timeline(page, run):
     page.goto(f"{run.url}nodes/bound_59")
     page.get_by_role("link", name="File an issue").click()

@@ -81,9 +81,15 @@ def test_a_file_that_is_not_what_the_gate_saw_names_the_node(finished, old, new,
     assert culprit in {problem.node for problem in certificate.problems}
 
 
-def test_a_cited_result_makes_the_certificate_conditional(pool):
+def test_a_cited_result_makes_the_certificate_conditional_and_its_export_states_it(pool, tmp_path):
     checked = load(pool, *NODES[:2], NODES[3], node(f"{STEP} {OPEN}"), NODES[5])
     certificate = certify(CORE, checked, approve(checked, "step"), {"step": "Folklore"})
     assert (certificate.ok, certificate.conditional) == (True, True)
     assert certificate.targets[0].assumes == ("step",)
     assert [(cited.name, cited.reference) for cited in certificate.assumed] == [("step", "Folklore")]
+    files = export.project(CORE, checked, certificate)
+    assert "step" in Blueprint.parse(files["Challenge.lean"].decode()).nodes
+    assert "comparator.json" not in files and "cannot confirm" in certificate.recheck[-1]
+    write(tmp_path, files)
+    assert lake(tmp_path, "build").count("declaration uses") == 1
+    lake(tmp_path, "build", "Challenge")

@@ -213,3 +213,12 @@ def test_a_blueprinter_adds_placeholders_and_leaves_inherited_nodes(pool, base):
     assert draft(planned("theorem more : 1 < 2", "bound")) == set()
     assert draft(node("theorem more : 1 < 2 := by\n  omega")) == {"scope"}
     assert draft(node(f"theorem far : 3 < 5 {OPEN}")) == {"scope"}
+
+
+@pytest.mark.parametrize("role", ["person", "worker"])
+def test_a_placeholder_is_no_proof_and_a_bare_sorry_shows_the_goal(pool, base, role):
+    def verdict(tactics):
+        return gate.submit(pool, base, Proof("goal", tactics), Scope(role)).report
+
+    assert "⊢ n ≤ double n + 1" in verdict("sorry").describe()
+    assert [finding.check for finding in verdict("sorry_using [bound]").findings] == ["scope"]

@@ -1,6 +1,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from agents.prices import DEFAULT_MODEL
+from dashboard.forms.new_run import NewRunForm
 from marathon.models import Run
 
 CHOICES = {"model": DEFAULT_MODEL, "budget": "5", "workers": "2", "policy": "eager"}
@@ -36,3 +37,10 @@ def test_a_run_needs_a_target(operator):
 def test_the_empty_home_page_starts_the_example(operator):
     assert "Run the example" in operator.get("/").text
     assert operator.post("/example/").url == f"/runs/{Run.objects.get().pk}/"
+
+
+def test_a_role_whose_settings_were_left_alone_comes_back_folded(operator):
+    fields = NewRunForm(None, None, initial={"budget": 5, "roles": {}}, parent=None).roles
+    untouched = {each.html_name: each.value() or "" for role in fields for each in role}
+    page = operator.post("/runs/new/", CHOICES | untouched | {"worker-turns": 7})
+    assert [role.role for role in page.context["form"].roles if role.is_customised] == ["worker"]

@@ -128,7 +128,7 @@ def test_the_charts_add_up_to_the_run(viewer, run):
     assert final["progress"] == {
         "Verified": run.verified,
         "Proved": run.proved,
-        "Open": run.total - run.proved,
+        "Open or cited": run.total - run.proved,
     }
     assert final["spend"] == {
         f"Worker, {run.model}": pytest.approx(float(run.cost)),

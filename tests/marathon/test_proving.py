@@ -201,3 +201,14 @@ def test_a_false_lemma_of_the_source_is_still_diagnosed_when_a_proof_goes_round_
     assert refiner.repair(kind="source_gap").ok
     assert scenario.run.issues.get().defect == "source_gap"
     scenario.finishes_proving()
+
+
+def test_a_persons_restatement_closes_an_agents_issue_on_it_and_leaves_a_persons_open(scenario):
+    scenario.start_approved()
+    scenario.worker("double_even").file_issue()
+    scenario.worker("double_grows").file_issue("double_grows", "double_even")
+    issues.open_issue(scenario.run, "Mine", "", ["lem:double-even"], PERSON)
+    restated = node("lemma double_even (n : Nat) : 0 = double n % 2")
+    assert pulls.submit_as_person(scenario.run, Edits((Put(restated),)), "Restate", PERSON).state == "merged"
+    states = scenario.run.issues.filter(nodes__name="double_even").order_by("number").values_list("state")
+    assert list(states) == [("closed",), ("open",), ("open",)]

@@ -142,6 +142,12 @@ def test_context_has_the_nearest_introduction_of_a_symbol_and_nothing_local_to_a
     assert latex(body).statements[0].context == "Now let $S$ be the second sum."
 
 
+def test_context_has_the_definition_that_gives_a_symbol_by_an_equation():
+    body = r"""\begin{definition} The sum is $\tri(n) = 0 + \dots + n$, so $S = 1$. \end{definition}
+    \begin{theorem} $2\tri(n) = n(n + 1)$. \end{theorem} \begin{theorem} $S > 0$. \end{theorem}"""
+    assert ["The sum is" in each.context for each in latex(body).statements[1:]] == [True, False]
+
+
 def test_context_has_the_conventions_that_bear_on_a_statement():
     body = r"""We study primes. All letters stand for natural numbers, $0$ included.
     Throughout this section, $p$ is odd. \section{Next}
