@@ -1,4 +1,4 @@
-"""Every benchmark with its defaults, one after another, each in a process and a home of its own.
+"""Every benchmark that needs no input, one after another, each in a process and a home of its own.
 
     python -m benchmarks [--json] [NAME...]
 
@@ -13,9 +13,7 @@ from pathlib import Path
 from benchmarks.harness import options, throwaway_home
 
 FOLDER = Path(__file__).parent
-NAMES = sorted(
-    file.stem for file in FOLDER.glob("[a-z]*.py") if '__name__ == "__main__"' in file.read_text("utf-8")
-)
+NAMES = ["agents", "automation", "dashboard", "faults", "gate", "interfaces", "probes", "scale", "schedule"]
 
 
 def succeeds(name: str, arguments: list[str]) -> bool:

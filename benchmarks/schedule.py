@@ -208,7 +208,8 @@ def main() -> None:
     parser = options(__doc__)
     parser.add_argument("shapes", nargs="*", type=Path, metavar="SHAPE", help="a proof graph, as JSON")
     parser.add_argument("--sweep", action="store_true", help="also try harsher repairs")
-    parser.add_argument("--seeds", type=int, default=SEEDS)
+    parser.add_argument("--seeds", type=int, default=SEEDS, help="how many")
+    parser.add_argument("--first-seed", type=int, default=0, help="the scheduler was tuned on those below 20")
     args = parser.parse_args()
     cases = [Repairs()]
     if args.sweep:
@@ -217,7 +218,7 @@ def main() -> None:
     for path in args.shapes or sorted((Path(__file__).parent / "shapes").glob("*.json")):
         shape = json.loads(path.read_text("utf-8"))["nodes"]
         for repairs in cases:
-            figures = compare(shape, repairs, range(args.seeds))
+            figures = compare(shape, repairs, range(args.first_seed, args.first_seed + args.seeds))
             show({"shape": path.stem, **figures, **(vars(repairs) if args.sweep else {})}, args.json)
 
 

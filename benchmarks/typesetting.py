@@ -5,7 +5,6 @@
 Each source is a file, a folder or an archive. Where one holds several documents, all are counted.
 """
 
-import json
 import re
 from pathlib import Path
 from typing import Any
@@ -55,12 +54,9 @@ def measure(page: Page, paper: sources.Paper) -> dict[str, Any]:
 
 def main() -> None:
     parser = options(__doc__)
-    parser.add_argument("source", nargs="*", type=Path)
+    parser.add_argument("source", nargs="+", type=Path)
     parser.add_argument("--failures", action="store_true", help="list each formula that shows as source")
     args = parser.parse_args()
-    if not args.source:
-        print(json.dumps({"skipped": "no source"}) if args.json else "Give it papers to typeset.")
-        return
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(playwright), args=QUIET)
         rows = [

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from ci import lake, toolchain
 from ci.blueprint import Blueprint
-from ci.certificate import STANDARD_AXIOMS, Certificate, as_compiled
+from ci.certificate import STANDARD_AXIOMS, Certificate
 from ci.changes import with_body
 from ci.environment import Environment
 from ci.facts import Checked
+from ci.final_check import as_compiled
 from ci.lake import Manifest, Package
 
 _NAME = "marathon_blueprint"

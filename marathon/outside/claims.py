@@ -23,9 +23,10 @@ from marathon.outside import tokens
 from marathon.record import attempts
 from marathon.record.attempts import Lease
 from marathon.record.events import locked
+from marathon.record.transcripts import Transcript
 from marathon.transport import calls
 from marathon.work import outcomes
-from marathon.work.workspace import Transcript, Workspace
+from marathon.work.workspace import Workspace
 
 # `marathon agent run` renews its claims by itself, so they can lapse sooner than a thinking model's.
 LAUNCHED_SECONDS = 60

@@ -8,9 +8,10 @@ from django.utils import timezone
 from ci.facts import Checked
 from marathon.models import Attempt, Node, Outcome, PullRequest, Run, Status
 from marathon.models.attempts import PROVING_ROLES
-from marathon.record import approvals, attempts, issues, revisions
+from marathon.record import approvals, attempts, differences, issues, revisions
+from marathon.record.differences import Difference
 from marathon.record.events import HARNESS, emit
-from marathon.record.revisions import Difference, Snapshot
+from marathon.record.revisions import Snapshot
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Step:
 
 def plan(base: Snapshot, head: Checked, *, may_restate: bool) -> Step:
     old, new = base.checked.blueprint.nodes, head.blueprint.nodes
-    difference = revisions.difference(base, head)
+    difference = differences.difference(base, head)
     written = {head.blueprint.items[index].name for index in difference.written} - {""}
     touched = written | (old.keys() - new.keys()) | (head.verified ^ base.checked.verified)
     restated: set[str] = set()
@@ -48,7 +49,7 @@ def advance(run: Run, step: Step, pull: PullRequest | None, summary: str) -> Non
     """Write the revision. `pull` is None for one that is inherited from another run."""
     snapshot = step.difference.head
     head = snapshot.checked
-    versions = {version.name: version for version in revisions.write(run, step.difference)}
+    versions = {version.name: version for version in differences.write(run, step.difference)}
     run.revision = snapshot.revision
     if pull and pull.role == "worker":
         run.progressed = timezone.now()

@@ -1,7 +1,8 @@
 """The last step: a fresh check of the whole file. Only this makes a run complete."""
 
 from agents import records
-from ci import certificate as fresh
+from ci import final_check
+from ci.certificate import Approval, Certificate
 from ci.changes import Edits, Put, with_body
 from ci.facts import Checked
 from ci.repair import placeholder_body
@@ -14,7 +15,7 @@ from marathon.record import attempts, citations, issues, pulls, revisions
 from marathon.record.attempts import Lease
 from marathon.record.events import HARNESS
 
-Terms = tuple[int, dict[str, fresh.Approval], dict[str, str]]
+Terms = tuple[int, dict[str, Approval], dict[str, str]]
 
 
 def certify(lease: Lease) -> records.Outcome | None:
@@ -22,7 +23,7 @@ def certify(lease: Lease) -> records.Outcome | None:
     revision, approved, assumed = terms
     checked = briefly(revisions.load)(lease.run, revision)
     for _ in range(environments.CRASH_RETRIES):
-        certificate = fresh.certify(environments.local(lease.run), checked, approved, assumed)
+        certificate = final_check.certify(environments.local(lease.run), checked, approved, assumed)
         if certificate.failure != "crash":
             break
     if certificate.failure:
@@ -35,14 +36,14 @@ def _terms(run: Run) -> Terms:
     """What a certificate is about: a revision, the approvals that stand, and what is assumed."""
     standing = run.approvals.filter(voided=None).exclude(fingerprint="").select_related("node")
     approved = {
-        each.node.name: fresh.Approval(each.fingerprint, each.author, each.created, each.waived)
+        each.node.name: Approval(each.fingerprint, each.author, each.created, each.waived)
         for each in standing
     }
     return run.revision, approved, citations.assumed(run)
 
 
 @briefly
-def _record(lease: Lease, terms: Terms, checked: Checked, certificate: fresh.Certificate) -> None:
+def _record(lease: Lease, terms: Terms, checked: Checked, certificate: Certificate) -> None:
     with attempts.holding(lease) as (run, attempt):
         in_question = run.nodes.filter(awaits_approval=True).exists() or run.issues.filter(
             state=Issue.State.OPEN
@@ -60,7 +61,7 @@ def _record(lease: Lease, terms: Terms, checked: Checked, certificate: fresh.Cer
                 standing.end(run, State.COMPLETE, "Every target is proved and certified.")
 
 
-def _reopen(run: Run, attempt: Attempt, checked: Checked, certificate: fresh.Certificate) -> None:
+def _reopen(run: Run, attempt: Attempt, checked: Checked, certificate: Certificate) -> None:
     """The cold check disagrees with the incremental one, and is the one to believe."""
     names = tuple(dict.fromkeys(p.node for p in certificate.problems if p.node in checked.blueprint.nodes))
     body = "\n\n".join(f"{problem.node or 'The file'}: {problem.message}" for problem in certificate.problems)

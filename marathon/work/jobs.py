@@ -23,10 +23,11 @@ from marathon.models import Attempt, Outcome, PullRequest, Role
 from marathon.record import attempts, issues, pulls, reviewing, revisions
 from marathon.record.attempts import Lease
 from marathon.record.ledger import Ledger
+from marathon.record.transcripts import Transcript
 from marathon.transport import calls
 from marathon.transport.requests import Merge
 from marathon.work import certifying, merging, outcomes
-from marathon.work.workspace import Transcript, Workspace
+from marathon.work.workspace import Workspace
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -20,7 +20,7 @@ from marathon import environments
 from marathon.control import standing
 from marathon.database import briefly, storable
 from marathon.models import Attempt, Outcome, PullRequest, Role, Run, State, Status
-from marathon.record import advancing, attempts, issues, revisions
+from marathon.record import advancing, attempts, issues, resolving, revisions
 from marathon.record.attempts import Lease
 from marathon.record.events import emit, locked
 from marathon.transport.requests import Check, Merge
@@ -157,10 +157,10 @@ def _record_merge(
     for doubt in msgspec.convert(attempt.notebook, Notebook).doubts:
         issues.file(run, doubt, attempt)
     if attempt.role == Role.REFINER:
-        issues.close_repaired(run, attempt, pull, msgspec.convert(pull.defects, list[Defect]))
+        resolving.close_repaired(run, attempt, pull, msgspec.convert(pull.defects, list[Defect]))
     if attempt.role == Role.PERSON:
-        issues.close_restated(run, pull, step.restated)
+        resolving.close_restated(run, pull, step.restated)
     if pull.retired:
-        issues.close_moot(run, pull)
+        resolving.close_moot(run, pull)
     if attempt.is_at_gate:
         attempts.end(run, attempt, Outcome.MERGED, summary)

@@ -6,7 +6,7 @@ from marathon.control import standing
 from marathon.database import briefly, storable
 from marathon.errors import Refused
 from marathon.models import Attempt, Need, Outcome, PullRequest, Role, Run, State
-from marathon.record import attempts, citations, issues, reviewing
+from marathon.record import attempts, citations, issues, resolving, reviewing
 from marathon.record.attempts import Lease
 from marathon.record.events import emit
 
@@ -61,7 +61,7 @@ def _cite(run: Run, attempt: Attempt, citation: records.Citation, message: str) 
         _fail(run, attempt, str(refusal))
     else:
         attempts.end(run, attempt, Outcome.CITATION, message)
-        issues.close_cited(run, attempt, citation.node)
+        resolving.close_cited(run, attempt, citation.node)
 
 
 def _fail(run: Run, attempt: Attempt, message: str) -> None:
@@ -70,7 +70,7 @@ def _fail(run: Run, attempt: Attempt, message: str) -> None:
         case Role.WORKER:
             issues.worker_failed(run, attempt)
         case Role.REFINER:
-            issues.repair_failed(run, attempt)
+            resolving.repair_failed(run, attempt)
         case Role.READER:
             reviewing.record_read_back(run, attempt, "")
         case Role.PROBER:

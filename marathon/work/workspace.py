@@ -1,4 +1,4 @@
-"""`agents.protocols.Workspace` and `Transcript` over the record. Each needs only a lease."""
+"""`agents.protocols.Workspace` over the record. It needs only a lease."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import msgspec
-from django.db import transaction
 from django.db.models import F, Q
 
 from agents import records
@@ -18,7 +17,7 @@ from ci.facts import Checked
 from ci.report import Report
 from ci.scope import Scope
 from marathon.database import briefly, storable
-from marathon.models import Attempt, Hint, Issue, Node, Outcome, Role, Run, Source, Target, Turn
+from marathon.models import Attempt, Hint, Issue, Node, Outcome, Role, Source, Target
 from marathon.record import approvals, attempts, pinning, pulls, revisions
 from marathon.record.attempts import Lease
 from marathon.transport import calls, delivery
@@ -170,30 +169,3 @@ def _as_record(issue: Issue) -> records.Issue:
         [issue.body, *(f"{each.author} comments: {each.text}" for each in issue.comments.all())]
     )
     return records.Issue(issue.title, body, tuple(node.name for node in issue.nodes.all()), issue.disproof)
-
-
-@dataclass
-class Transcript:
-    lease: Lease
-
-    @briefly
-    def turns(self) -> Sequence[records.Turn]:
-        return [turn.record for turn in Turn.objects.filter(attempt=self.lease.attempt)]
-
-    def append(self, turn: records.Turn) -> None:
-        number = briefly(Turn.objects.filter(attempt=self.lease.attempt).count)()
-        self._write(number, turn)
-        message: dict[str, object] = {
-            "type": "run.turn",
-            "run": self.lease.run,
-            "attempt": self.lease.attempt,
-        }
-        delivery.publish(Run(pk=self.lease.run).group, message)
-
-    @briefly
-    def _write(self, number: int, turn: records.Turn) -> None:
-        in_model = turn.seconds if turn.role == "assistant" else 0
-        row = Turn(attempt_id=self.lease.attempt, number=number, data=msgspec.json.encode(turn).decode())
-        with transaction.atomic():
-            attempts.write(self.lease, model_seconds=F("model_seconds") + in_model, lapses=0)
-            Turn.objects.bulk_create([row], ignore_conflicts=True)

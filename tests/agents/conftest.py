@@ -1,6 +1,7 @@
 import pytest
 
 from tests.agents.desk import Desk, load
+from tests.marathon.scenario import Scenario
 from tests.scripted import ScriptedModel, story
 
 
@@ -19,3 +20,8 @@ def skeleton(pool):
 @pytest.fixture
 def desk(pool, model, skeleton):
     return Desk(pool, model, skeleton)
+
+
+@pytest.fixture
+def scenario(stack):
+    return Scenario(stack.start(MARATHON_AUTOMATION_SECONDS="0"))

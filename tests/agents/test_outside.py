@@ -1,41 +1,32 @@
-"""Outside agents on the real stack: the official MCP client, the shell, and the launcher."""
+"""Outside agents on the real stack, over MCP."""
 
 import asyncio
 import json
-import os
 import re
-import signal
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from decimal import Decimal
-from pathlib import Path
 
 import httpx2
-import mcp
-import psutil
 import pytest
 from django.contrib.auth.models import User
 from django.urls import reverse
 from django.utils import timezone
-from mcp.client.streamable_http import streamable_http_client
 
 from agents import roles
-from agents.records import Assignment, Limits, PullRequest, RoleSettings, SourceFile, Target
+from agents.records import Assignment, Limits, PullRequest, RoleSettings
 from ci.changes import Proof
 from marathon import steering
 from marathon.control.tick import MAX_SKETCH_DEPTH
-from marathon.models import AgentToken, Attempt, Issue
+from marathon.models import AgentToken, Attempt
 from marathon.outside import tokens
 from marathon.outside.client import Client
+from tests.agents.outsiders import agent, ask, over_mcp, shell
 from tests.marathon.scenario import (
     BY_UNFOLDING,
     DOUBLE,
     EVEN,
     GROWS,
     MAIN,
-    OUTSIDE,
     SIDE,
     Scenario,
     blueprint,
@@ -44,47 +35,6 @@ from tests.marathon.scenario import (
 from tests.scripted import story
 
 PROOF = {"summary": "Unfold it", "tactics": BY_UNFOLDING}
-
-
-@pytest.fixture
-def scenario(stack):
-    return Scenario(stack.start(MARATHON_AUTOMATION_SECONDS="0"))
-
-
-def agent(scenario, *allowed, name="", launches=False):
-    secret = tokens.make(scenario.run, name, allowed or list(OUTSIDE), "ada", launches=launches)
-    return Client(f"{scenario.stack.url}/mcp", secret)
-
-
-def over_mcp(client, action, **options):
-    async def connected():
-        async with (
-            httpx2.AsyncClient(headers={"Authorization": f"Bearer {client.secret}"}, timeout=60) as http,
-            mcp.Client(streamable_http_client(client.url, http_client=http), **options) as session,
-        ):
-            return await action(session)
-
-    # Playwright may have left an event loop running in this thread.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, connected()).result()
-
-
-def ask(client, tool, **arguments):
-    result = over_mcp(client, lambda session: session.call_tool(tool, arguments))
-    return not result.is_error, result.content[0].text
-
-
-def command(client, *words, **options):
-    return {
-        "args": [sys.executable, "-m", "marathon", "agent", *map(str, words)],
-        "env": {**os.environ, **client.environment, "PYTHONPATH": str(Path.cwd())},
-        "text": True,
-        **options,
-    }
-
-
-def shell(client, *words, stdin=""):
-    return subprocess.run(**command(client, *words, input=stdin, capture_output=True, timeout=120))
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -258,16 +208,6 @@ def test_an_outside_agent_is_warned_of_its_last_calls_and_then_fails(scenario):
     assert (last.facts["outcome"], "limit of 4 calls" in last.text) == ("failed", True)
 
 
-def test_a_launched_command_that_hangs_loses_its_claim_at_the_limit_on_time(scenario):
-    scenario.start(roles={"reviewer": RoleSettings("", staff="outside", limits=Limits(seconds=600))})
-    launcher = agent(scenario, "reviewer", launches=True)
-    launched = Client(launcher.url, launcher.call("claim", {"wait": 50}).facts["token"])
-    assert not launched.call("hold").failed
-    AgentToken.objects.update(created=timezone.now() - timedelta(seconds=600))
-    held = launched.call("hold")
-    assert (held.refusal, "its limit of 600 seconds" in held.text) == ("Failed", True)
-
-
 def test_a_role_of_the_built_in_agent_is_not_offered_and_one_of_both_is(scenario):
     scenario.start(roles={"reviewer": RoleSettings("", staff="both")})
     assert "built-in agent only" in agent(scenario, "worker").call("claim", {"wait": 0}).text
@@ -281,68 +221,6 @@ def test_an_outside_agent_that_repeats_a_failing_call_is_stopped(scenario):
     answers = [client.call("check_proof", {"tactics": "rfl"}) for _ in range(3)]
     assert [answer.facts.get("outcome") for answer in answers] == [None, None, "failed"]
     assert "Its last failing call" in client.call("claim", {"node": "double_even"}).text
-
-
-def test_the_same_calls_work_from_a_shell(scenario):
-    scenario.start_approved()
-    client = agent(scenario, "worker")
-    claimed = shell(client, "claim", "--node", "double_even")
-    assert re.search("# You are a Worker.*# Your tools.*# Your task", claimed.stdout, re.DOTALL)
-    assert "try_tactics: " in claimed.stdout
-    assert "  candidates (list of strings)" in claimed.stdout
-    assert 'As JSON: {"tactics": "...", "lemmas": [{"lean": "...", ' in claimed.stdout
-
-    assert "closes the goal" in shell(client, "call", "try_tactics", 'candidates:=["grind [double]"]').stdout
-    assert shell(client, "call", "check_proof", '{"tactics": "rfl"}').returncode == 1
-    assert "not valid JSON" in shell(client, "call", "note", r'{"text": "\cref"}').stderr
-    merged = shell(client, "call", "submit_proof", "summary=Unfold it", "tactics@-", stdin=BY_UNFOLDING)
-    assert (merged.returncode, scenario.run.proved) == (0, 1)
-    assert "Run `marathon agent claim` for the next." in merged.stdout
-    assert shell(client, "call", "list_nodes").returncode == 2
-    assert shell(client, "claim", "--node", "double_even", "--wait", 0).returncode == 1
-    steering.cancel(scenario.run, "ada")
-    assert shell(client, "claim").returncode == 2
-
-
-def test_launched_agents_take_a_source_to_a_certificate_with_no_key(scenario, tmp_path):
-    given = {"targets": (Target("", story.TARGETS),), "source": (SourceFile("main.tex", story.SOURCE),)}
-    scenario.start("", waive_approval=True, **given)
-    log, words = tmp_path / "log", [sys.executable, "-m", "tests.agents.shell_agent"]
-    launched = shell(agent(scenario, launches=True), "run", "-j", 3, "--", *words, log, "{mcp}")
-
-    assert (launched.returncode, scenario.run.state) == (0, "complete"), launched.stderr
-    assert Issue.objects.filter(defect="source_gap").count() == 1
-    seen = [json.loads(line) for line in log.read_text().splitlines()]
-    assert {each["role"] for each in seen} == {"blueprinter", "reviewer", "refiner", "worker"}
-    assert len({each["token"] for each in seen}) == len({each["folder"] for each in seen}) == len(seen)
-    assert all(
-        each["configured"] and not each["files"] and not Path(each["folder"]).exists() for each in seen
-    )
-
-
-def test_the_launcher_backs_off_from_a_failing_command_and_gives_its_claims_back(scenario, tmp_path):
-    scenario.start()
-    client = agent(scenario, "reviewer", launches=True)
-    failing = "sh", "-c", 'date +%s >> "$0"; false', tmp_path / "starts"
-    with subprocess.Popen(
-        **command(client, "run", "-j", 3, "--", *failing, stderr=subprocess.PIPE)
-    ) as launcher:
-        said = [launcher.stderr.readline() for _ in range(6)]
-        launcher.terminate()
-    assert re.findall(r"status 1 and no result. Waiting (\d) s", "".join(said))[:2] == ["1", "2"]
-    first, *_, last = map(int, (tmp_path / "starts").read_text().split())
-    assert last > first, "the idle slots wait too"
-    assert scenario.run.attempts.get(role="reviewer").state == "queued"
-
-
-def test_an_interrupt_ends_the_launchers_commands(scenario):
-    scenario.start()
-    client = agent(scenario, "reviewer", launches=True)
-    with subprocess.Popen(**command(client, "run", "--", "sleep", 600)) as launcher:
-        (child,) = scenario.until(psutil.Process(launcher.pid).children)
-        launcher.send_signal(signal.SIGINT)
-    assert not child.is_running()
-    assert scenario.run.attempts.get(role="reviewer").state == "queued"
 
 
 def test_the_form_sets_a_roles_limits_and_its_effort_after_a_failure(scenario, client):

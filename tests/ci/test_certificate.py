@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from ci import export, toolchain
 from ci.blueprint import Blueprint
-from ci.certificate import Approval, certify
+from ci.certificate import Approval
 from ci.environment import Environment
+from ci.final_check import certify
 from tests.ci.writing import OPEN, load, node
 
 CORE = Environment.core()

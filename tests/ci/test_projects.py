@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from ci import certificate, export, mathlib, toolchain
+from ci import export, final_check, mathlib, toolchain
 from ci.environment import Environment
 from ci.errors import SetupError
 from ci.pool import Pool
@@ -91,7 +91,7 @@ def test_a_librarys_tactic_cannot_forge_a_proof(warm, tactic):
 def test_the_export_pins_its_libraries_and_builds_with_the_project_gone(project, warm, tmp_path):
     environment, top, revision = project
     checked = load(warm, *NODES, header=HEADER)
-    certified = certificate.certify(environment, checked, approve(checked))
+    certified = final_check.certify(environment, checked, approve(checked))
     assert certified.ok
     files = export.project(environment, checked, certified)
     assert revision in files["lakefile.toml"].decode()

@@ -18,9 +18,9 @@ from marathon.models.attempts import MAX_LAPSES
 from marathon.record import attempts, issues
 from marathon.record.events import locked
 from marathon.record.ledger import Ledger
+from marathon.record.transcripts import Transcript
 from marathon.transport import calls, delivery
 from marathon.transport.requests import Merge
-from marathon.work.workspace import Transcript
 from tests.marathon.scenario import BY_UNFOLDING, OUTSIDE, PERSON, PROOFS
 from tests.scripted import call
 

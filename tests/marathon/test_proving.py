@@ -8,7 +8,7 @@ from agents.protocols import Stopped
 from agents.records import Issue, RoleSettings, SourceFile, Target
 from ci.changes import Edits, Proof, Put
 from marathon import steering
-from marathon.record import issues, pulls, revisions
+from marathon.record import issues, pulls, resolving, revisions
 from tests.marathon.scenario import (
     BY_UNFOLDING,
     DOUBLE,
@@ -177,7 +177,7 @@ def test_no_agent_can_claim_a_node_while_an_issue_is_open_on_a_parent(scenario):
 def test_an_issue_that_no_refiner_can_repair_goes_to_a_person(scenario):
     scenario.start_approved()
     scenario.worker("double_grows").file_issue()
-    for _ in range(issues.MAX_REPAIR_FAILURES):
+    for _ in range(resolving.MAX_REPAIR_FAILURES):
         scenario.claim("refiner").finish("failed", "The source says no more.")
     assert "The source says no more." in scenario.needs("decision")
     assert (scenario.queued("refiner"), scenario.queued("worker")) == (set(), {"double_even"})

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agents.sources.uploads import MAX_UPLOAD_BYTES
-from benchmarks import interface_inputs as inputs
-from benchmarks.interface_callers import command
-from benchmarks.interface_trial import TARGET, TITLE, Trial, timed
+from benchmarks.interfaces import inputs
+from benchmarks.interfaces.callers import command
+from benchmarks.interfaces.trial import TARGET, TITLE, Trial, timed
 from ci.gate import MAX_ITEM_LENGTH, MAX_ITEMS
 from ci.item import Item
 from ci.text import MAX_TEXT_BYTES

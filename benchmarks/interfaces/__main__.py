@@ -13,9 +13,9 @@ from contextlib import ExitStack, chdir
 from pathlib import Path
 
 from benchmarks.harness import options, throwaway_home
-from benchmarks.interface_callers import Server, command, up
-from benchmarks.interface_limits import refuse_all
-from benchmarks.interface_trial import TARGET, Trial, seconds, timed
+from benchmarks.interfaces.callers import Server, command, up
+from benchmarks.interfaces.limits import refuse_all
+from benchmarks.interfaces.trial import TARGET, Trial, seconds, timed
 
 PARTS = ("intake", "files", "proving", "exports", "history", "limits")
 

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from benchmarks import interface_inputs as inputs
-from benchmarks.interface_callers import Server, command
+from benchmarks.interfaces import inputs
+from benchmarks.interfaces.callers import Server, command
 from ci.item import Item
 from marathon.exports.formats import FORMATS
 
