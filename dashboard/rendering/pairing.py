@@ -1,14 +1,14 @@
 """Which of a person's targets each theorem states. Nothing records that, so the wording decides."""
 
-import re
 from itertools import product
 
+from agents.search.ranking import concepts
 from ci.item import Item
 from marathon.models import Run, Target
 
 
 def _words(*texts: str) -> frozenset[str]:
-    return frozenset(re.findall(r"[^\W_]+", " ".join(texts).lower()))
+    return frozenset().union(*concepts(" ".join(texts)))
 
 
 class Pairing:

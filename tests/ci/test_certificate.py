@@ -2,7 +2,11 @@
 
 import hashlib
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import psutil
 import pytest
 from msgspec.structs import replace
 
@@ -94,3 +98,17 @@ def test_a_cited_result_makes_the_certificate_conditional_and_its_export_states_
     write(tmp_path, files)
     assert lake(tmp_path, "build").count("declaration uses") == 1
     lake(tmp_path, "build", "Challenge")
+
+
+def test_a_replay_that_is_killed_is_a_crash_and_blames_no_proof(finished):
+    with ThreadPoolExecutor(1) as thread:
+        certifying = thread.submit(certify, CORE, finished, approve(finished))
+        while not certifying.done():
+            with suppress(psutil.Error):
+                for child in psutil.Process().children(recursive=True):
+                    if child.name() == "leanchecker":
+                        child.kill()
+            time.sleep(0.01)
+    certificate = certifying.result()
+    assert (certificate.ok, certificate.failure) == (False, "crash")
+    assert [problem.node for problem in certificate.problems] == [None]
