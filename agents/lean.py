@@ -86,6 +86,8 @@ def _try_tactics(pool: Pool, checked: Checked, request: TryTactics) -> LeanReply
         errors = [message.text for message in output.messages if message.severity == "error"]
         return LeanReply(False, paragraphs(["Lean did not reach the first `sorry`.", *errors[:3]]))
     goal, *outcomes = json.loads(results[0])
+    # A failed `grind` prints hundreds of lines after its goal. `check_proof` still shows them.
+    outcomes = [outcome.partition("\n[grind] Goal diagnostics")[0] for outcome in outcomes]
     tried = (f"`{tactic}` {outcome}" for tactic, outcome in zip(request.tactics, outcomes, strict=True))
     return LeanReply(True, paragraphs([f"Goal:\n{goal}", *tried]))
 

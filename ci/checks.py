@@ -132,16 +132,17 @@ def _dependency_parity(checked: Checked) -> Iterator[Finding]:
             faults += [
                 f"`proof` cites `{other}`, which the Lean never {verb}. Use it, or remove the citation."
                 for other in cited
-                if other not in used
+                if other not in used and not facts.findings  # Or the missing part may use it.
             ]
         for fault in faults:
             yield checked.finding("dependency-parity", name, fault)
 
 
 def orphans(checked: Checked) -> list[str]:
-    """The lemmas that nothing uses. A node that did not elaborate is taken to use all that it names."""
+    """The lemmas that nothing uses. A faulty or unfinished node is taken to use all that it names."""
     nodes = checked.blueprint.nodes
-    broken = [item for name, item in nodes.items() if not checked.facts_of(name).meaning]
+    pairs = zip(checked.blueprint.items, checked.facts, strict=True)
+    broken = [item for item, facts in pairs if item.name and (facts.findings or not facts.meaning)]
     return [
         name
         for name, lemma in nodes.items()

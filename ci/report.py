@@ -61,6 +61,13 @@ class Report(Struct, frozen=True):
     def findings(self) -> list[Finding]:
         return [finding for check in self.checks for finding in check.findings]
 
+    @property
+    def undecided(self) -> list[CheckId]:
+        """Checks that found nothing, but only see Lean that compiles."""
+        passed = {check.id for check in self.checks if check.ok}
+        needing_lean: list[CheckId] = ["dependency-parity", "lemma-closeness", "soundness"]
+        return [] if "compilation" in passed else [check for check in needing_lean if check in passed]
+
     def describe(self) -> str:
         """The findings as plain text, one paragraph each."""
         return "\n".join(

@@ -1,25 +1,23 @@
-"""Running a search tactic in a person's draft. The gate refuses one, and asks for what it finds."""
+"""Running the search tactics in a person's draft. The gate refuses them, and asks for what they find."""
 
 import re
 
-from msgspec.structs import replace
-
-from agents.requests import LeanReply, TryTactics
+from agents.requests import LeanReply, Scratch
 from ci import lexing
-from ci.changes import Proof
+from ci.changes import Proof, tactic_body
 from marathon.models import Run
 from marathon.transport import calls, delivery
 from marathon.transport.requests import Explore
 
-_HOLE = re.compile(r"(?<![\w.'])(?:sorry|(exact|apply|rw|try)\?)(?![\w'?%])")
+_SEARCH = re.compile(r"(?<![\w.'])(?:exact|apply|rw|try)\?")
 _WAIT_SECONDS = 120
 
 
-def first_search(run: Run, draft: Proof) -> str:
-    """The goal at the draft's first search and what that finds, unless a `sorry` comes before it."""
-    found = _HOLE.search(lexing.mask(draft.tactics))
-    if not (found and found[1]):
+def suggestions(run: Run, draft: Proof, declaration: str) -> str:
+    """All that Lean says of a draft that has a search, run as scratch code. Otherwise nothing."""
+    if not _SEARCH.search(lexing.mask(draft.tactics)):
         return ""
-    holed = replace(draft, tactics=f"{draft.tactics[: found.start()]}sorry{draft.tactics[found.end() :]}")
-    request = Explore(run.pk, TryTactics(holed, (found[0],)))
-    return calls.ask(run.environment.queue(delivery.LEAN), request, LeanReply, _WAIT_SECONDS).text
+    code = "\n\n".join([*draft.lemmas, f"{declaration} {tactic_body(draft.tactics)}"])
+    request = Explore(run.pk, Scratch(code, draft.node))
+    said = calls.ask(run.environment.queue(delivery.LEAN), request, LeanReply, _WAIT_SECONDS).text
+    return re.sub(r"(?m)^line \d+: |^No errors\.$", "", said).strip()  # The lines are not the editor's.

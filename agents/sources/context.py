@@ -35,7 +35,8 @@ _INTRODUCTION = re.compile(
     rf"(?:the(?:\s+[\w\\{{}}-]+){{1,4}}\s+)?{_OPENING}({_SYMBOL})"
     rf"|{_OPENING}{_DECORATED}\s*(?:&\s*)?(?::=|\\coloneqq?\b|\$\s+(?:denotes?|is defined)\b)"
 )
-_EQUATION = re.compile(rf"{_OPENING}{_DECORATED}\s*(?:&\s*)?=")  # Inside a definition, it defines.
+# Inside a definition, these introduce a symbol too: an equation, or a formula just after the term.
+_DEFINED = re.compile(rf"{_OPENING}{_DECORATED}\s*(?:&\s*)?=|\\emph\{{[^{{}}]*\}}\s+{_OPENING}({_SYMBOL})")
 _CONVENTION = re.compile(
     r"\b(?:[Tt]hroughout(?!\s+the\s+(?!paper|article|note|rest|remainder))|[Hh]enceforth|From now on"
     r"|In what follows|By convention|the convention that"
@@ -58,6 +59,7 @@ class _Passage(Struct, frozen=True):
     end: int
     text: str
     leads_on: bool = True  # whether what it cites belongs to the context too
+    defines: bool = False  # whether its own terms and symbols do
     lapses: float = math.inf  # where a convention ceases to hold
 
 
@@ -92,12 +94,15 @@ class _Contexts:
             if not any(start <= passage.start < end for start, end in taken):
                 passages.append(passage)
                 pending += self._cited(passage.text) if passage.leads_on else ()
+                pending += self._implied(passage.text, passage.start) if passage.defines else ()
         return "\n\n".join(passage.text for passage in sorted(passages, key=lambda passage: passage.start))
 
     def _add_statement(self, place: Environment, statement: Statement) -> None:
         defines = statement.kind in DEFINITIONS
         name = " ".join(filter(None, [statement.name, statement.label and f"[{statement.label}]"]))
-        passage = _Passage(place.start, place.end, f"{name}. {statement.text}", leads_on=defines)
+        passage = _Passage(
+            place.start, place.end, f"{name}. {statement.text}", leads_on=defines, defines=defines
+        )
         for label in LABEL.findall(self._text, place.start, place.end):
             self._labelled.setdefault(label.strip(), passage)
         if statement.kind == "convention":
@@ -107,7 +112,9 @@ class _Contexts:
                 words = term.lower().split()
                 self._terms[words[0]].setdefault(" ".join(words), []).append(passage)
             introduced = [found[1] or found[2] for found in _INTRODUCTION.finditer(statement.text)]
-            for symbol in dict.fromkeys(introduced or _EQUATION.findall(statement.text)[:1]):
+            if not introduced and (found := _DEFINED.search(statement.text)):
+                introduced = [found[1] or found[2]]
+            for symbol in dict.fromkeys(introduced):
                 self._symbols[symbol].append(passage)
 
     def _add_introductions(
@@ -151,7 +158,7 @@ class _Contexts:
         """The first conventions before a statement, but not those about symbols that it lacks."""
         used = _symbols_of(text)
         bearing = (each for each in self._conventions[:200] if each.start < at < each.lapses)
-        bearing = (each for each in bearing if not (about := _symbols_of(each.text)) or about & used)
+        bearing = (each for each in bearing if not (about := _subjects_of(each.text)) or about & used)
         return list(islice(bearing, _MAX_CONVENTIONS))
 
     def _scoped(self, passage: _Passage) -> _Passage:
@@ -184,6 +191,11 @@ def _last_before(passages: list[_Passage], at: int) -> list[_Passage]:
 def _formulas(text: str) -> str:
     formulas = " ".join(formula[0] for formula in _FORMULA.finditer(text))
     return re.sub(r"\\(?:begin|end|label|text\w*)\{[^{}]*\}", "", formulas)
+
+
+def _subjects_of(convention: str) -> frozenset[str]:
+    """One that speaks of all variables, or the like, is about no symbol in particular."""
+    return frozenset() if re.match(r"[^$]*\b[Aa]ll\s+[a-z]", convention) else _symbols_of(convention)
 
 
 @lru_cache(maxsize=1024)

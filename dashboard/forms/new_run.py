@@ -54,6 +54,7 @@ class NewRunForm(SpendingForm):
     def __init__(self, data: Any, files: Any, *, initial: Mapping[str, Any], parent: Run | None) -> None:
         super().__init__(data and data.copy(), files, initial=initial)
         self.parent = parent
+        self.inherited = set(parent.targets.values_list("statement", flat=True)) if parent else set()
         self.documents: Documents = {}
         self.paper = Paper()
         self._faults: dict[str, str] = {}

@@ -85,3 +85,8 @@ class SpendingForm(forms.Form):
         chosen = {name: self.cleaned_data[name] for name in SpendingForm.base_fields}
         roles = {form.role.value: form.settings() for form in self.roles}
         return chosen | {"roles": {role: own for role, own in roles.items() if own != FOLLOWS_THE_RUN}}
+
+
+def choices_of(run: Run) -> dict[str, Any]:
+    """As the initial values of a `SpendingForm`."""
+    return {name: getattr(run, name) for name in (*SpendingForm.base_fields, "roles")}

@@ -10,6 +10,7 @@ from dashboard.rendering.prose import title_text
 from dashboard.report import inlining
 from dashboard.views import certificate
 from marathon.models import Issue, Run, Status
+from marathon.record import inheriting
 
 _STYLES = (
     "vendor/katex/katex.min.css",
@@ -33,9 +34,7 @@ def page(run: Run) -> bytes:
         ],
         "legend": [(each, counts[each]) for each in Status if counts[each] and each != Status.DEFINITION],
         "results": zip(range(1, len(nodes) + 1), nodes, typeset(run, versions), strict=True),
-        "gaps": run.issues.filter(defect=Issue.Defect.SOURCE_GAP)
-        .prefetch_related("nodes")
-        .order_by("number"),
+        "gaps": inheriting.source_gaps(run),
         "open_issues": run.issues.filter(state=Issue.State.OPEN).count(),
         "cited": [node for node in nodes if node.status == Status.CITED],
         **certificate.shown(run),

@@ -12,7 +12,7 @@ from ci.report import Report
 from dashboard.access import Request, operators
 from dashboard.forms.base import refusal_on
 from dashboard.forms.editing import NodeForm, ProofForm
-from dashboard.rendering.nodes import typeset
+from dashboard.rendering.nodes import signature_of, typeset
 from dashboard.rendering.reports import judged
 from dashboard.views.frame import get_run, render_run
 from marathon import searching
@@ -41,7 +41,7 @@ def _gate(
                 report = pulls.check_as_person(run, change)
             feedback = {"report": report, "judged": judged(run, run.revision, change, report)}
             if isinstance(change, Proof):
-                feedback["found"] = searching.first_search(run, change)
+                feedback["found"] = searching.suggestions(run, change, signature_of(version))
     parents = run.versions.at(run.revision).filter(name__in=version.parents)[:MAX_PARENTS_SHOWN]
     text, *others = typeset(run, [version, *parents])
     return render_run(

@@ -1,6 +1,6 @@
 """Issues: the list, each one's discussion, and the report of gaps in the source."""
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -10,7 +10,7 @@ from dashboard.forms.filters import IssueFilters
 from dashboard.forms.steering import IssueForm, ReplyForm
 from dashboard.views.frame import get_run, page_of, render_run
 from marathon.models import Issue, Run
-from marathon.record import issues
+from marathon.record import inheriting, issues
 
 MOST_REOPENED = 6
 
@@ -29,7 +29,7 @@ def index(request: Request, run_id: int) -> HttpResponse:
 
 def gaps(request: Request, run_id: int) -> HttpResponse:
     run = get_run(run_id)
-    found = _issues(run).filter(defect=Issue.Defect.SOURCE_GAP).order_by("number")
+    found = inheriting.source_gaps(run).annotate(repair=F("closed_by__number"))
     return render_run(request, run, "issues", "gaps", page=page_of(request, found))
 
 

@@ -10,6 +10,7 @@ from agents.sources.uploads import MAX_UPLOAD_BYTES
 from dashboard.access import Request, operators
 from dashboard.forms.base import refusal_on
 from dashboard.forms.new_run import NewRunForm
+from dashboard.forms.spending import choices_of
 from marathon import starting
 from marathon.models import Run
 
@@ -26,6 +27,8 @@ def page(request: Request) -> HttpResponse:
         raise Http404
     defaults = msgspec.structs.asdict(starting.Request(targets=())) | {"targets": "", "source": ""}
     parent, revision = origin.cleaned_data["parent"], origin.cleaned_data["revision"]
+    if parent:
+        defaults |= choices_of(parent)
     form = NewRunForm(request.POST or None, request.FILES or None, initial=defaults, parent=parent)
     if form.is_valid() and not {"read", "forget"} & request.POST.keys():
         with refusal_on(form):

@@ -15,7 +15,7 @@ from dashboard.rendering.pairing import Pairing
 from dashboard.rendering.targets import cards
 from dashboard.views.frame import get_run, page_of, render_run
 from marathon.models import Node, Role, Run
-from marathon.record import approvals, citations
+from marathon.record import approvals, citations, reviewing
 
 PAGE_SIZE = 25
 
@@ -71,6 +71,7 @@ def page(request: Request, run_id: int) -> HttpResponse:
             card for card in dealt if card.node.awaits_approval and card.text and not card.needs_reason
         ],
         "review": review,
+        "is_outdated": review and not reviewing.is_current(run, review),
         "is_read_back": any(card.examination and card.examination.read_back for card in dealt),
         "working": set(
             run.attempts.live().filter(role__in=(Role.REVIEWER, Role.READER)).values_list("role", flat=True)

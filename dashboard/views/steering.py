@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from dashboard.access import Request, operators
 from dashboard.forms.base import refusal_on
-from dashboard.forms.spending import SpendingForm
+from dashboard.forms.spending import SpendingForm, choices_of
 from dashboard.forms.steering import CitationForm, HintForm, PriorityForm
 from dashboard.views.frame import get_run, refusal_as_message, render_run
 from marathon import steering
@@ -77,8 +77,7 @@ def hint(request: Request, run_id: int) -> HttpResponse:
 @operators
 def configure(request: Request, run_id: int) -> HttpResponse:
     run = get_run(run_id)
-    current = {name: getattr(run, name) for name in (*SpendingForm.base_fields, "roles")}
-    form = SpendingForm(request.POST or None, initial=current)
+    form = SpendingForm(request.POST or None, initial=choices_of(run))
     if form.is_valid():
         with refusal_on(form):
             steering.configure(run, request.user.username, **form.spending())

@@ -28,7 +28,7 @@ _DOING = {
     Role.PROBER: "Lean is probing the statements",
     Role.REVIEWER: "the Target-Reviewer is reading the targets",
     Role.READER: "a model is reading the Lean back",
-    Role.AUTOMATION: "automation is trying {count} node{s}",
+    Role.AUTOMATION: "automation has {count} node{s} to try",
     Role.WORKER: "Workers are on {count} node{s}",
     Role.REFINER: "the Refiner is repairing",
     Role.PERSON: "a person's change is in the gate",

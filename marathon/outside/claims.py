@@ -231,6 +231,10 @@ def _choose(run: Run, token: AgentToken, role: str | None, node: str | None) -> 
         raise NoWork(
             f"Run {run.pk} gives {', '.join(wanted)} to the built-in agent only. Its settings say so."
         )
+    if node and offered(run).filter(role__in=wanted).exists() and not run.paused:
+        raise NoWork(
+            f"`{node}` is proved, taken, blocked or not yet approved. Other tasks are free: name no node."
+        )
     raise NoWork(
         f"No {' or '.join(wanted)} task is free just now. The run's state: {run.waiting_for}\n"
         "Call `claim` again: it waits for work, and says when the run is over."

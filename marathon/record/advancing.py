@@ -131,7 +131,7 @@ def _stop_pointless_attempts(run: Run, step: Step, pull: PullRequest | None) -> 
         elif not head.is_open(name):
             why = "was proved meanwhile"
         elif name in step.restated:
-            why = "was restated"
+            why = "was restated, or a definition under it was"
         elif not step.restated.isdisjoint(step.base.uses(name)):
             why = "rests on a lemma that was restated"
         elif attempt.state == Attempt.State.SUSPENDED and head.uses(name) != step.base.uses(name):

@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from ci.blueprint import Blueprint
 from ci.changes import Edits, Put
 from ci.facts import Checked
 from ci.item import Item, without_placeholder
 from marathon.errors import Refused
-from marathon.models import Examination, Role, Run
+from marathon.models import Examination, Issue, Role, Run
 from marathon.record import advancing, approvals, citations, revisions
 from marathon.record.events import HARNESS, emit
 
@@ -94,3 +96,12 @@ def _says_nothing_new(base: Checked, item: Item) -> bool:
     if not item.is_open:
         return item.text == base.item(item.name).text
     return without_placeholder(item.code).split() == base.declaration(item.name).split()
+
+
+def source_gaps(run: Run) -> QuerySet[Issue]:
+    """Those that the earlier runs found too, as far back as they had the same source."""
+    lineage = [run]
+    while (parent := lineage[-1].parent) and parent.source_id == run.source_id:
+        lineage.append(parent)
+    found = Issue.objects.filter(run__in=lineage, defect=Issue.Defect.SOURCE_GAP)
+    return found.select_related("run").prefetch_related("nodes").order_by("run", "number")

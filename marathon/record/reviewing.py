@@ -22,6 +22,10 @@ def is_reviewed(run: Run) -> bool:
         return False
     if (issue := review.issue) and (issue.state == Issue.State.OPEN or issue.closed_by_id):
         return False
+    return is_current(run, review)
+
+
+def is_current(run: Run, review: Review) -> bool:
     return bool(review.fingerprints == _fingerprints(run))
 
 

@@ -42,7 +42,7 @@ form?.addEventListener("submit", async (event) => {
   const progress = document.getElementById("checking");
   const isBusy = !progress.hidden;
   progress.hidden = false;
-  if (event.submitter?.value === "submit" && !isBusy) return;
+  if (event.submitter?.value === "submit") return;
   event.preventDefault();
   if (isBusy) return;
   try {

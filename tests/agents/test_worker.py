@@ -120,6 +120,13 @@ def test_try_tactics_judges_each_candidate_at_the_first_sorry(desk):
     assert verdicts == ["fails:", "fails:", "leaves:", "fails:", "uses", "fails:"]
 
 
+def test_try_tactics_leaves_out_the_diagnostics_of_a_failed_grind(desk):
+    said = use(
+        desk, call("try_tactics", candidates=["grind"], tactics="have : k * k = c := by\n  sorry\nsorry")
+    )[0]
+    assert "`grind` failed" in said and "⊢ False" in said and "diagnostics" not in said
+
+
 def test_try_tactics_reaches_a_term_hole_and_finds_library_and_helper_lemmas(desk):
     hole = call("try_tactics", candidates=["exact?", "omega"], tactics="have : k * c = c * k := sorry\nomega")
     helper = call(

@@ -1,5 +1,7 @@
 """A person's decisions on targets, with Lean and the workers. No automation, so open nodes stay open."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -138,14 +140,15 @@ def test_a_cited_result_and_a_proof_typed_in_the_browser_end_a_run_as_conditiona
     page.goto(f"{address}nodes/grows")
     page.get_by_role("link", name="Write a proof").click()
     proof = page.locator("#id_tactics[data-abbreviations]")
-    proof.fill("exact?")
+    proof.fill("have : 0 ≤ n := by exact?\nhave : n ≤ n + 1 := by exact?\nsorry")
     proof.press("Control+Enter")
-    expect(page.locator("#found")).to_contain_text("⊢ n ≤ twice n + 1")
+    expect(page.locator("#found")).to_contain_text(re.compile("Nat.zero_le n.*Try this", re.DOTALL))
+    expect(page.get_by_role("img", name="Not decided")).to_have_count(3)
     proof.clear()
     proof.press_sequentially(r"have h : n \le twice n := bound n")
     expect(proof).to_have_value("have h : n ≤ twice n := bound n")
     proof.press("Control+Enter")
-    expect(page.locator(".finding")).to_contain_text("⊢ n ≤ twice n + 1")
+    expect(page.locator(".finding").first).to_contain_text("⊢ n ≤ twice n + 1")
     page.reload()
     expect(proof).to_have_value("have h : n ≤ twice n := bound n")
     proof.press("Control+End")

@@ -51,6 +51,10 @@ def test_a_theorem_is_ticked_in_an_uploaded_paper_and_a_refused_blueprint_is_men
     expect(first.locator(".katex .mathbb").first).to_be_visible()
     first.get_by_role("checkbox").check()
     assert "f(2x)" in first.get_by_label("Context").input_value()
+    page.get_by_label("Workers may try").select_option("leaves")
+    page.reload()
+    expect(first.get_by_role("checkbox")).to_be_checked()
+    expect(page.get_by_label("Workers may try")).to_have_value("leaves")
 
     blueprint = page.get_by_label("Blueprint", exact=True)
     blueprint.fill("def lonely := 1")

@@ -220,5 +220,8 @@ def test_a_placeholder_is_no_proof_and_a_bare_sorry_shows_the_goal(pool, base, r
     def verdict(tactics):
         return gate.submit(pool, base, Proof("goal", tactics), Scope(role)).report
 
-    assert "⊢ n ≤ double n + 1" in verdict("sorry").describe()
+    unfinished = verdict("sorry")
+    assert "⊢ n ≤ double n + 1" in unfinished.describe()
+    assert {finding.node for finding in unfinished.findings} == {"goal"}, "what it cites may yet be used"
+    assert "dependency-parity" not in unfinished.describe()
     assert [finding.check for finding in verdict("sorry_using [bound]").findings] == ["scope"]

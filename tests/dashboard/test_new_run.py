@@ -44,3 +44,10 @@ def test_a_role_whose_settings_were_left_alone_comes_back_folded(operator):
     untouched = {each.html_name: each.value() or "" for role in fields for each in role}
     page = operator.post("/runs/new/", CHOICES | untouched | {"worker-turns": 7})
     assert [role.role for role in page.context["form"].roles if role.is_customised] == ["worker"]
+
+
+def test_a_run_that_builds_on_another_is_offered_its_settings(operator, run):
+    Run.objects.update(workers=3, roles={"worker": {"model": "", "staff": "outside"}})
+    form = operator.get(f"/runs/new/?parent={run.pk}").context["form"]
+    staff = {role.role: role["staff"].value() for role in form.roles}
+    assert (form["workers"].value(), staff["worker"], staff["refiner"]) == (3, "outside", "built-in")

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from benchmarks.invented_run import grow, invent
-from marathon.models import Run, WorkerProcess
+from marathon.models import Run, Source, WorkerProcess
 from marathon.record import issues
 from marathon.record.events import emit, locked
 from tests.dashboard.routes import PAGES, routes
@@ -142,3 +142,25 @@ def test_the_timeline_leaves_bookkeeping_out_until_asked(viewer, run):
         emit(current, "call.reserved", "test", "Reserved a dollar")
     for about, is_shown in {"": False, "all": True, "call": True, "pull": False}.items():
         assert ("Reserved a dollar" in viewer.get(f"/runs/{run.pk}/timeline/?about={about}").text) == is_shown
+
+
+def test_a_run_that_builds_on_another_lists_the_gaps_found_in_their_source(viewer, run):
+    gap = run.issues.create(number=99, title="Fails at zero", state="closed", defect="source_gap")
+    later = Run.objects.get(pk=run.pk)
+    later.pk, later.parent = None, run
+    later.save()
+    assert gap in viewer.get(f"/runs/{later.pk}/gaps/").context["page"]
+    assert b"Fails at zero" in viewer.get(f"/runs/{later.pk}/export/report").content
+    Run.objects.filter(pk=later.pk).update(source=Source.objects.create())
+    assert not viewer.get(f"/runs/{later.pk}/gaps/").context["page"]
+
+
+def test_a_clean_verdict_is_shown_only_for_the_statements_that_it_saw(viewer, run):
+    seen = dict(run.nodes.exclude(fingerprint="").values_list("name", "fingerprint"))
+    run.reviews.create(
+        attempt=run.attempts.latest("pk"), revision=1, fingerprints=seen, summary="All is well"
+    )
+    assert "All is well" in viewer.get(f"/runs/{run.pk}/review/").text
+    run.nodes.filter(name=next(iter(seen))).update(fingerprint="changed")
+    page = viewer.get(f"/runs/{run.pk}/review/").text
+    assert "All is well" not in page and "verdict is not about these" in page

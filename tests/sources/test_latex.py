@@ -148,6 +148,16 @@ def test_context_has_the_definition_that_gives_a_symbol_by_an_equation():
     assert ["The sum is" in each.context for each in latex(body).statements[1:]] == [True, False]
 
 
+def test_context_has_what_a_definition_rests_on_and_a_convention_on_all_variables():
+    body = r"""Throughout, all variables range over $\N$.
+
+    \begin{definition} The \emph{valuation} $\val(n)$ counts twos. \end{definition}
+    \begin{definition} Put $T(n) = \sum_k \val(k)$. \end{definition}
+    \begin{theorem} $T(n) \le n$. \end{theorem}"""
+    context = latex(body).statements[-1].context
+    assert all(words in context for words in ("all variables", "counts twos", "Put $T(n)"))
+
+
 def test_context_has_the_conventions_that_bear_on_a_statement():
     body = r"""We study primes. All letters stand for natural numbers, $0$ included.
     Throughout this section, $p$ is odd. \section{Next}

@@ -138,7 +138,7 @@ def judgeCommand (env : Environment) (command : Syntax) : Array Finding :=
 
 def unfinished (stx : Syntax) : Array Finding :=
   (parts stx).filter (fun part => part.isAtom && placeholderTokens.contains (firstToken part)) |>.map fun atom =>
-    malformed atom s!"`{firstToken atom}` leaves this unfinished. Only a whole proof may be a placeholder: \
+    malformed atom s!"`{firstToken atom}` leaves this unfinished. Prove what is left. Only an open node has a placeholder: \
       `by`, then `sorry` or `sorry_using [...]` alone on the next line."
 
 def comments (stx : Syntax) : Array Finding :=
