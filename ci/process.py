@@ -43,7 +43,7 @@ class LeanFailure(Exception):
 
     _MESSAGES: dict[Failure, str] = {
         "timeout": "Lean ran out of time. Split the work into lemmas, or use a cheaper tactic.",
-        "memory": "Lean ran out of memory. Avoid evaluating large terms.",
+        "memory": "Lean ran out of memory (MARATHON_LEAN_MEMORY_MB). Avoid evaluating large terms.",
         "output": "Lean printed too much. Remove tracing, and anything that prints in a loop.",
         "crash": "Lean crashed, perhaps on too deep a recursion.",
         "cancelled": "The check was cancelled.",

@@ -1,5 +1,6 @@
 """A run as a terminal or a script sees it."""
 
+import math
 import shutil
 import time
 from typing import Any, TextIO
@@ -13,6 +14,8 @@ from marathon.record import staffing
 
 _POLL_SECONDS = 0.1
 _BAR_WIDTH = 20
+_SECONDS_FOR_WORKERS = 15
+_UNATTENDED = "No worker is running yet. If `up` has --no-workers, start `marathon worker`."
 _NEWS = (
     "pull.merged",
     "pull.rejected",
@@ -69,7 +72,10 @@ def remedy(run: Run) -> str:
 def _waiting_for(run: Run) -> str:
     if run.has_ended or run.stuck or staffing.is_attended():
         return run.waiting_for
-    return f"No worker is running. Go on with `marathon up` or `marathon status {run.pk} --wait`."
+    return (
+        f"No worker is running. Go on with `marathon up` or `marathon status {run.pk} --wait`, "
+        "or with `marathon worker` if `up` has --no-workers."
+    )
 
 
 def wait(run: Run, output: TextIO) -> Run:
@@ -78,9 +84,14 @@ def wait(run: Run, output: TextIO) -> Run:
     seen, live = run.last_event, output.isatty()
     clear = "\r\x1b[K" if live else ""
     print(f"Following run {run.pk}. After Ctrl-C, `marathon status {run.pk} --wait` goes on.", file=output)
+    look_at = time.monotonic() + _SECONDS_FOR_WORKERS
     try:
         while True:
             run = find(run.pk)
+            if time.monotonic() > look_at:
+                look_at = math.inf
+                if not briefly(staffing.is_attended)():
+                    print(clear + _UNATTENDED, file=output, flush=True)
             for actor, text in _news(run, seen):
                 print(
                     clear + printable(f"[{run.proved}/{run.total}] {actor}: {text}"), file=output, flush=True

@@ -4,7 +4,7 @@ import os
 import warnings
 from importlib.metadata import distribution
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import django_stubs_ext
 import psycopg
@@ -15,6 +15,14 @@ from ci.variables import whole_number
 from marathon.home import ASSETS, home_dir, home_id, secret_key, socket_dir
 
 django_stubs_ext.monkeypatch()
+
+
+def _parts(url: str) -> SplitResult:
+    try:
+        return urlsplit(url)
+    except ValueError:
+        return urlsplit("")
+
 
 MARATHON_HOME = home_dir()
 EXAMPLES_DIR = ASSETS / "examples"
@@ -72,7 +80,7 @@ DATABASES = {
 # Redis
 
 REDIS_URL = os.environ.get("REDIS_URL") or f"unix://{socket_dir()}/redis.sock"
-if urlsplit(REDIS_URL).scheme not in ("redis", "rediss", "unix"):
+if _parts(REDIS_URL).scheme not in ("redis", "rediss", "unix"):
     raise SetupError("REDIS_URL must look like redis://:PASSWORD@HOST:PORT/0, rediss://... or unix://PATH.")
 # Subscriptions outlive a flush of Redis; the default layer's groups would vanish without a sign.
 CHANNEL_LAYERS = {
@@ -132,7 +140,7 @@ warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronou
 PUBLIC_URL = os.environ.get("MARATHON_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
-    _public = urlsplit(PUBLIC_URL)
+    _public = _parts(PUBLIC_URL)
     if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
         raise SetupError("MARATHON_URL must look like https://marathon.example.org, with no path.")
     ALLOWED_HOSTS.append(_public.hostname)

@@ -129,6 +129,10 @@ def _validate(request: Request) -> None:
     if not (request.targets or request.parent):
         why = " The blueprint's theorems are reviewed against it." if request.blueprint.strip() else ""
         raise Refused(f"Give at least one target.{why}")
+    if request.title.strip() and not titles.shorten(request.title):
+        raise Refused(
+            f"The title's first word is longer than a title may be: {titles.MAX_LENGTH} characters."
+        )
     if len(request.targets) > MAX_TARGETS:
         raise Refused(f"A run takes at most {MAX_TARGETS} targets.")
     for target in request.targets:

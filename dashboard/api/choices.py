@@ -89,6 +89,8 @@ class SourceFile(Given):
     def _has_one_content(self) -> Self:
         if (self.text is None) == (self.base64 is None):
             raise ValueError("give either text or base64")
+        if self.base64 == b"":
+            raise ValueError("base64 is empty, or is not base64")
         return self
 
     @property

@@ -1,5 +1,6 @@
 """The API as a whole: its routes, its errors and its OpenAPI document."""
 
+import logging
 from functools import cache, wraps
 from typing import Any
 
@@ -7,6 +8,7 @@ import msgspec
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, re_path
 from django.views.decorators.csrf import csrf_exempt
@@ -21,6 +23,9 @@ from dashboard.access import View
 from dashboard.api import attempts, exports, issues, nodes, pulls, review, runs, server
 from dashboard.api.access import Session, Token
 from dashboard.api.shapes import Problem
+from marathon.services import storage
+
+log = logging.getLogger(__name__)
 
 _ERRORS = {
     400: "Refused, or the body is not JSON",
@@ -30,6 +35,7 @@ _ERRORS = {
     413: "The body is too large",
     422: "A field is missing or has the wrong form",
     429: "Too many requests",
+    503: "The server lacks something",
 }
 
 
@@ -77,6 +83,9 @@ def _refuse(request: HttpRequest, error: Exception) -> HttpResponse:
         case InputError() | SetupError() | PermissionDenied():
             status = 400 if isinstance(error, InputError) else 503 if isinstance(error, SetupError) else 403
             detail = str(error)
+        case OperationalError():
+            log.error("Postgres failed", exc_info=error)
+            status, detail = 503, storage.explain(error)
         case _:
             raise error
     response = api.create_response(request, {"detail": detail}, status=status)

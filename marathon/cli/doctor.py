@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> int:
         "sandbox": sandbox.check,
         "lean": lambda: environment().prepare().lean,
         "lean_version": lambda: _try_lean(environment()),
+        "settings": _settings,
         "services": _services,
         "model": _model,
     }
@@ -65,6 +66,13 @@ def _try_lean(environment: Environment) -> str:
             f"Remove {installation.root} and run `marathon doctor` again, which installs it afresh."
         )
     return installation.version
+
+
+def _settings() -> str:
+    from marathon.services import workers
+
+    workers.prepare()
+    return "all are valid"
 
 
 def _services() -> str:

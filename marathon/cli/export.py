@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ci.errors import InputError
 from marathon.cli.status import run_number
+from marathon.exports import folders
 from marathon.exports.formats import FORMATS
 from marathon.services.session import running
 
@@ -40,13 +41,14 @@ def run(args: argparse.Namespace) -> int:
         files = {out / chosen.filename(args.id) if out.is_dir() else out: content}
     else:
         files = {out / path: data for path, data in content.items()}
-    optional = building.NOT_IN_EVERY_PROJECT if out / "Blueprint.lean" in files else ()
+    # An earlier export's copy of one must not be left beside a file that it is not about.
+    optional = ("certificate.json", "comparator.json") if out / "Blueprint.lean" in files else ()
     stale = {out / name for name in optional} - files.keys()
     for path in (*files, *stale):
         if path.is_file() and not args.replace and path.read_bytes() != files.get(path):
             raise InputError(f"{path} exists. Choose another place with --out, or give --replace.")
     for path in stale:
         path.unlink(missing_ok=True)
-    building.write_files(files)
+    folders.write(files)
     print(f"Wrote {next(iter(files)) if isinstance(content, bytes) else out}.", file=sys.stderr)
     return 0

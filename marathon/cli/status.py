@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from ci.errors import InputError
+from marathon.exports import folders
 from marathon.services.session import running
 
 
@@ -27,17 +27,9 @@ def run_number(text: str) -> int:
 
 
 def check_out_folder(folder: Path | None) -> None:
-    """Before the run and not after it. An earlier export may be replaced; a person's own files may not."""
-    if folder is None:
-        return
-    if not next(path for path in (folder, *folder.absolute().parents) if path.exists()).is_dir():
-        raise InputError(f"--out {folder} is not a folder.")
-    ours = (folder / "Challenge.lean").exists()
-    for name in ("Blueprint.lean", "lakefile.toml", "lakefile.lean"):
-        if (folder / name).exists() and not ours:
-            raise InputError(
-                f"--out would replace {folder / name}, which is not from an export. Choose another folder."
-            )
+    """Before the run, and not only after it."""
+    if folder:
+        folders.require_free(folder)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -49,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
 def report(run_id: int, args: argparse.Namespace) -> int:
     """Needs the services."""
     from marathon import following
-    from marathon.exports.building import write_project
+    from marathon.exports import building, project
     from marathon.models import State
 
     found = following.wait(following.find(run_id), sys.stderr) if args.wait else following.find(run_id)
@@ -57,6 +49,7 @@ def report(run_id: int, args: argparse.Namespace) -> int:
     if found.needs and not args.json:
         print(following.remedy(found), file=sys.stderr)
     if args.out and (found.revision or not args.wait):
-        write_project(found, args.out)
+        building.require_blueprint(found)
+        folders.replace_project(args.out, project.files(found))
         print(f"Wrote the Lake project to {args.out}.", file=sys.stderr)
     return int(args.wait and found.state != State.COMPLETE)

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
         suppress(KeyboardInterrupt),
         claim_home(),
         web.listen(args.host, args.port) as listener,
-        running(workers=args.workers),
+        running(workers=args.workers, forbid_workers=not args.workers),
         Group() as group,
     ):
         Environment.core().prepare()  # With no workers, the first page to need Lean would download it.

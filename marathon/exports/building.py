@@ -4,7 +4,6 @@ import io
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 from django.db import connection, transaction
 from django.utils.module_loading import import_string
@@ -14,20 +13,23 @@ from marathon.exports.formats import FORMATS
 from marathon.models import Run
 
 Content = bytes | Mapping[str, bytes]
-# An earlier export's copy of one must not be left beside a file that it is not about.
-NOT_IN_EVERY_PROJECT = ("certificate.json", "comparator.json")
 
 
 def build(run: Run, name: str) -> Content:
     """One file, or a folder's files by path."""
     chosen = FORMATS[name]
-    if chosen.is_folder and not run.revision:
-        raise Refused(f"Run {run.pk} has no blueprint to export yet.")
+    if chosen.is_folder:
+        require_blueprint(run)
     write = import_string(chosen.writer)
     if not chosen.needs_snapshot:
         return write(Run.objects.get(pk=run.pk))  # type: ignore[no-any-return]
     with _snapshot():
         return write(Run.objects.get(pk=run.pk))  # type: ignore[no-any-return]
+
+
+def require_blueprint(run: Run) -> None:
+    if not run.revision:
+        raise Refused(f"Run {run.pk} has no blueprint to export yet.")
 
 
 @contextmanager
@@ -51,18 +53,3 @@ def download(run: Run, name: str) -> bytes:
             level = 0 if path.endswith((".pack", ".bundle")) else None  # compressed already
             zipped.writestr(f"{FORMATS[name].stem(run.pk)}/{path}", data, compresslevel=level)
     return buffer.getvalue()
-
-
-def write_files(files: Mapping[Path, bytes]) -> None:
-    for path, data in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-
-
-def write_project(run: Run, folder: Path) -> None:
-    """The Lake project, over any earlier export of one."""
-    files = build(run, "lake")
-    assert not isinstance(files, bytes)
-    for name in NOT_IN_EVERY_PROJECT:
-        (folder / name).unlink(missing_ok=True)
-    write_files({folder / path: data for path, data in files.items()})

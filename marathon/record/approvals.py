@@ -25,9 +25,7 @@ def approve(run: Run, seen: Mapping[str, str], by: str, reason: str = "") -> Non
         for name, fingerprint in seen.items():
             node = _target(run, name)
             if node.fingerprint != fingerprint:
-                raise Refused(
-                    f"{name} has changed since this page was loaded. Read it again before approving."
-                )
+                raise Refused(f"{name} has changed since you read it. Read it again before approving.")
             if not node.awaits_approval:
                 continue
             if examination := examined.get(name):

@@ -12,33 +12,38 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import django
-from django.db import connections
+from django.db import OperationalError, connections
 
 from ci import programs
 from ci.errors import SetupError
 from marathon.home import home_dir, log_file, require_space, socket_dir
 from marathon.services import storage
 from marathon.services.processes import log_ending, python_module
-from marathon.services.supervisor import READY, WANT_WORKERS
+from marathon.services.supervisor import FORBID_WORKERS, READY, WANT_WORKERS
 from marathon.services.workers import prepare
 
 _SECONDS_TO_JOIN = 60
 
 
 @contextmanager
-def running(*, workers: bool = True) -> Iterator[None]:
-    """Django is set up, Postgres is migrated and Redis answers. The last command to leave stops them."""
+def running(*, workers: bool = True, forbid_workers: bool = False) -> Iterator[None]:
+    """Django is set up, Postgres is migrated and Redis answers. The last command to leave stops them.
+
+    The home has workers while some command wants them and none forbids them.
+    """
     for specs in storage.embedded_programs():
         programs.install(specs)
     if workers:
         prepare()
-    session = _Session(workers)
+    session = _Session(FORBID_WORKERS if forbid_workers else WANT_WORKERS if workers else b"")
     try:
         session.join()
         threading.Thread(target=session.rejoin_when_lost, daemon=True).start()
         set_up_django()
         try:
             yield
+        except OperationalError as error:
+            raise SetupError(storage.explain(error)) from error
         finally:
             connections.close_all()
             connections["default"].close_pool()  # type: ignore[attr-defined]
@@ -52,8 +57,8 @@ def set_up_django() -> None:
 
 
 class _Session:
-    def __init__(self, workers: bool) -> None:
-        self._workers = workers
+    def __init__(self, wish: bytes) -> None:
+        self._wish = wish
         self._connection: socket.socket | None = None
         self._supervisor: subprocess.Popen[bytes] | None = None
         self._leaving = False
@@ -69,8 +74,7 @@ class _Session:
                     self._connection.connect(str(_address()))
                 answer = self._connection.recv(2**16)
                 if answer == READY:
-                    if self._workers:
-                        self._connection.sendall(WANT_WORKERS)
+                    self._connection.sendall(self._wish)
                     return
                 if answer:
                     raise SetupError(answer.decode(errors="replace"))

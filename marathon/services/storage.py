@@ -11,7 +11,7 @@ import redis
 from ci import programs
 from ci.errors import SetupError
 from marathon import settings
-from marathon.home import home_dir, log_file, socket_dir
+from marathon.home import home_dir, log_file, require_space, socket_dir
 from marathon.services.processes import Group, Service
 
 POSTGRES = ("postgresql==18.6",)
@@ -37,6 +37,7 @@ def start(group: Group) -> None:
         group.start(_postgres(data))
         group.wait_until("postgres", lambda: postgres_problem() is None)
     require()
+    _require_no_strangers()
 
 
 def require() -> None:
@@ -44,11 +45,39 @@ def require() -> None:
         raise SetupError(problem)
 
 
+def _require_no_strangers() -> None:
+    """Before the first migration, which would put our tables among another program's."""
+    with psycopg.connect(settings.DATABASE_URL) as connection:
+        rows = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+        tables = sorted(name for (name,) in rows)
+    others = [name for name in tables if not name.startswith(("marathon_", "auth_", "django_"))]
+    if others and "marathon_run" not in tables:
+        raise SetupError(
+            f"DATABASE_URL holds another program's tables, such as {others[0]}. Use a new database."
+        )
+
+
+def is_full(error: BaseException | None) -> bool:
+    """Whether a full disk is behind this failure: the home's, or that of a Postgres elsewhere."""
+    try:
+        require_space()
+    except SetupError:
+        return True
+    return bool(error and isinstance(error.__cause__, psycopg.errors.DiskFull))
+
+
+def explain(error: BaseException) -> str:
+    """Why Postgres failed in mid-request. It names no path, since any caller of the API may read it."""
+    cause = "The server's disk is full" if is_full(error) else "Postgres did not answer"
+    return f"{cause}. `marathon doctor` on the server says more."
+
+
 def postgres_problem() -> str | None:
     try:
         psycopg.connect(settings.DATABASE_URL, connect_timeout=10).close()
     except psycopg.Error as error:
-        return f"Cannot reach Postgres (DATABASE_URL): {error}"
+        which = f"its log is {log_file('postgres')}" if POSTGRES in embedded_programs() else "DATABASE_URL"
+        return f"Cannot reach Postgres ({which}): {error}"
     return None
 
 
@@ -56,6 +85,8 @@ def redis_problem() -> str | None:
     try:
         with redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=10) as client:
             client.ping()
+    except redis.AuthenticationError:
+        return "Redis refuses the password in REDIS_URL, or wants one."
     except (redis.RedisError, ValueError) as error:
         return f"Cannot reach Redis (REDIS_URL): {error}"
     return None

@@ -17,7 +17,7 @@ from marathon.services import storage, workers
 from marathon.services.processes import Group, Service, interrupt_on_signals, python_module
 
 READY = b"\0"
-WANT_WORKERS = b"w"
+WANT_WORKERS, FORBID_WORKERS = b"w", b"n"
 
 
 def main(lock_fd: int, listener_fd: int) -> None:
@@ -43,18 +43,24 @@ def main(lock_fd: int, listener_fd: int) -> None:
 
 def _serve(listener: socket.socket, users: list[socket.socket], stores: Group, celery: Group) -> None:
     """Return with the last user still connected: it waits for the close to know that all has stopped."""
+    wishes: dict[socket.socket, bytes] = {}
     while True:
         for ready in select.select([listener, *users], [], [], 0.2)[0]:
             if ready is listener:
                 users.append(listener.accept()[0])
                 _tell(users[-1], READY)
-            elif _hear(ready) == WANT_WORKERS:
-                celery.start(*(replace(workers.worker(q), log=log_file(q)) for q in workers.QUEUES))
+            elif wish := _hear(ready):
+                wishes[ready] = wish
             elif len(users) == 1:
                 return
             else:
                 users.remove(ready)
+                wishes.pop(ready, None)
                 ready.close()
+        if set(wishes.values()) == {WANT_WORKERS}:
+            celery.start(*(replace(workers.worker(q), log=log_file(q)) for q in workers.QUEUES))
+        else:
+            celery.stop()
         stores.revive()
         celery.revive()
         with suppress(OSError):  # The services matter more than their logs.

@@ -76,7 +76,7 @@ def test_a_target_is_sent_back_repaired_reviewed_again_and_approved_but_not_from
         expect(stale.locator(".facing .code").first).to_contain_text("twice n + 2")
         stack.wait_for(lambda: run.reviews.count() == 2)
         press(stale, "Approve")
-        expect(stale.get_by_role("alert")).to_contain_text("has changed since this page was loaded")
+        expect(stale.get_by_role("alert")).to_contain_text("has changed since you read it")
         assert not run.approvals.exists()
 
         page.reload()

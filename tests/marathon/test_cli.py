@@ -93,7 +93,7 @@ def test_bad_input_is_named_before_any_service_starts(marathon, inputs, tmp_path
         (["--targets", tmp_path / "missing.txt"], "missing.txt: No such file"),
         (["--targets", tmp_path / "empty.txt"], "empty.txt is empty"),
         ([*inputs, "--budget", "lots"], "not an amount"),
-        ([*inputs, "--wait", "--out", tmp_path], "not from an export"),
+        ([*inputs, "--wait", "--out", tmp_path], "--out did not write"),
     ):
         refused = marathon("run", *arguments)
         assert (refused.returncode, cause in refused.stderr) == (2, True), refused.stderr

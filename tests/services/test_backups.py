@@ -68,6 +68,12 @@ def database(django_db_setup):
         server.execute("DROP DATABASE restored WITH (FORCE)")
 
 
+def test_another_programs_database_gets_none_of_our_tables(marathon, database):
+    database.execute("CREATE TABLE invoices (amount int)")
+    assert "invoices" in marathon("status", 1, DATABASE_URL=database.info.dsn).stderr
+    assert database.execute("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'").fetchone() == (1,)
+
+
 def test_a_restore_that_cannot_be_done_changes_nothing(marathon, database, tmp_path):
     def refusal(**changes):
         with zipfile.ZipFile(KEPT[-1]) as kept, zipfile.ZipFile(tmp_path / "b.zip", "w") as changed:

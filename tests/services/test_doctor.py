@@ -41,6 +41,12 @@ def test_each_fault_is_named_with_its_remedy(marathon, tmp_path):
     assert "Cannot reach Postgres (DATABASE_URL)" in lines["services"]
 
 
+def test_a_setting_that_up_would_refuse_is_named(marathon, tmp_path):
+    gone = f"postgresql:///a?host={tmp_path}"
+    done = marathon("doctor", "--json", MARATHON_GATE_THREADS="1.5", DATABASE_URL=gone)
+    assert "MARATHON_GATE_THREADS" in json.loads(done.stdout)["problems"]["settings"]
+
+
 def test_a_failed_download_says_so_and_what_an_interrupted_one_left_is_removed(
     marathon, broken_proxy, tmp_path
 ):

@@ -21,6 +21,7 @@ def test_the_server_configuration_passes_djangos_own_check():
     ("name", "value"),
     [
         ("MARATHON_URL", "marathon.example.org"),
+        ("MARATHON_URL", "https://[x"),
         ("MARATHON_LEASE_SECONDS", "1.5"),
         ("MARATHON_GATE_THREADS", "0"),
         ("MARATHON_LEAN_SECONDS", "soon"),

@@ -1,7 +1,10 @@
+import os
 import re
+import secrets
 import signal
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import httpx2
@@ -54,6 +57,19 @@ def test_a_second_start_on_the_home_is_told_of_the_first_and_leaves_it_running(u
     assert browser.get("/runs/new/").status_code == 200
 
 
+def test_waiting_starts_no_worker_on_a_home_that_is_to_have_none_until_that_server_stops(up, tmp_path):
+    server = up(tmp_path / "home", "--no-workers")
+    start_example(server.sign_in())
+    command = [sys.executable, "-m", "marathon", "status", "1", "--wait"]
+    variables = {**os.environ, "MARATHON_HOME": str(tmp_path / "home")}
+    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as waiting:
+        assert any("start `marathon worker`" in line for line in waiting.stderr)
+        assert not [each for each in server.process.children(recursive=True) if "celery" in each.cmdline()]
+        server.survivors_of(signal.SIGINT)
+        assert any("Merged" in line for line in waiting.stderr)
+        waiting.send_signal(signal.SIGINT)
+
+
 def test_a_taken_port_is_named_before_anything_starts(marathon, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -91,6 +107,10 @@ def test_a_disk_that_fills_later_is_named_and_loses_nothing(up, tmp_path):
     server.wait_for("The disk of .*/home is full")
     refused = next(answer for _ in range(200) if (answer := start_example(browser)).is_error)
     assert "disk is full" in refused.text
+    csrf = {"X-CSRFToken": next(value for name, value in browser.cookies.items() if name.endswith("csrf"))}
+    long = {"targets": [{"statement": secrets.token_hex(90_000)}] * 20}
+    answer = browser.post("/api/v1/runs", json=long, headers=csrf)
+    assert (answer.status_code, "is full" in answer.json()["detail"]) == (503, True)
     filler.unlink()
     assert "Fibonacci" in browser.get("/runs/1/").text
     assert start_example(browser).is_success
