@@ -27,13 +27,14 @@ def probe(pool: Pool, checked: Checked, node: str) -> tuple[Flag, ...]:
     """Every probe, for a target or a cited result."""
     skeleton = Skeleton.through(checked, node, pool.installation.identity)
     lemmas = checked.reach([node], checked.uses)
+    own: list[Flag] = []
     try:
         own = _ask(pool, checked, skeleton, node, _ALL)
         # In a random order, threads whose targets share lemmas divide the work and do not queue for it.
         shuffled = random.sample(lemmas, len(lemmas))
         beneath = {name: _assumed_conclusion(pool, checked, skeleton, name) for name in shuffled}
     except LeanFailure as failure:
-        return (Flag("unprobed", f"The probes did not finish. {failure}", node=node),)
+        return (*own, Flag("unprobed", f"The probes did not finish. {failure}", node=node))
     return (*own, *(flag for name in lemmas for flag in beneath[name]))
 
 
