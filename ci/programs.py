@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import sys
+import time
 from pathlib import Path
 
 import platformdirs
@@ -66,6 +67,8 @@ def install(specs: tuple[str, ...]) -> Path:
             try:
                 asyncio.run(_download(specs, target))
             except Exception as error:  # rattler's errors share no base class
+                # Its thread is still inside Python, and would abort the process if that exited just now.
+                time.sleep(0.5)
                 raise SetupError(
                     f"Could not install {', '.join(specs)} into {target}: {error}\n"
                     "Check the network and the disk, then run the command again."

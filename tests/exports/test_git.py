@@ -2,7 +2,7 @@ import random
 
 from dulwich.objects import Blob
 
-from marathon.exports import building
+from marathon.exports import building, folders
 from marathon.exports.packs import Repository, Splice
 from marathon.record import revisions
 from tests.exports.readers import git, unzip
@@ -36,7 +36,7 @@ def test_any_splices_are_stored_exactly(tmp_path):
         texts.append(text)
         repository.splice(splices)
         repository.commit("A <a@marathon.invalid>", step, "Change\n")
-    building.write_files({tmp_path / path: data for path, data in repository.checked_out().items()})
+    folders.write({tmp_path / path: data for path, data in repository.checked_out().items()})
     assert git(tmp_path, "fsck", "--strict", "--full") == ""
     files = [f"{commit}:file" for commit in git(tmp_path, "rev-list", "--reverse", "main").split()]
     assert git(tmp_path, "show", *files[-1:]).encode() == text

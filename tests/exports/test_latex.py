@@ -8,7 +8,7 @@ from ci.changes import Upload
 from ci.facts import Checked
 from ci.item import Item
 from ci.scope import Scope
-from marathon.exports import building, leanblueprint
+from marathon.exports import folders, leanblueprint
 from marathon.exports.latex import Writer
 from tests.exports.readers import plastex
 
@@ -84,7 +84,7 @@ def test_the_plugin_reads_leans_facts_whatever_the_prose_says(pool, tmp_path):
     assert verdict.report.ok, verdict.report.describe()
     macros = sources.from_uploads({"paper.tex": PAPER.encode()}).macros
     files = leanblueprint.sources(verdict.head, "R&D_1 on $x$", "a_b", macros, {"known": "Euclid, IX.20"})
-    building.write_files({tmp_path / "blueprint/src" / path: text.encode() for path, text in files.items()})
+    folders.write({tmp_path / "blueprint/src" / path: text.encode() for path, text in files.items()})
 
     pages = plastex(tmp_path)
     assert "unused" not in files["paper-macros.tex"]

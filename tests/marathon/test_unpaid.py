@@ -61,7 +61,6 @@ def test_a_false_lemma_gets_an_issue_with_its_disproof_each_time_that_it_is_stat
     assert run.waiting_for.startswith("The Refiner needs a model")
 
     restate(run, "lemma step (n : Nat) : n * n < n + 5")
-    issues.close_issue(first, PERSON)
     work(run)
     assert run.issues.get(state="open").title == "step is false"
     assert not run.attempts.filter(role=Role.WORKER).exists()
