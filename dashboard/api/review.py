@@ -12,7 +12,6 @@ from dashboard.api.finding import find_node, find_run
 from dashboard.api.issues import IssueText, in_full
 from dashboard.api.shapes import Given, record
 from dashboard.rendering.nodes import signature_of
-from dashboard.rendering.pairing import Pairing
 from dashboard.rendering.targets import Card, cards
 from marathon.record import approvals, citations
 
@@ -88,7 +87,7 @@ def _under_review(card: Card) -> UnderReview:
 def read_review(request: Request, run_id: int) -> list[UnderReview]:
     run = find_run(run_id)
     nodes = list(run.nodes.exclude(fingerprint="", awaits_approval=False).order_by("pk"))
-    return [_under_review(card) for card in cards(run, nodes, None, Pairing(run))]
+    return [_under_review(card) for card in cards(run, nodes, None)]
 
 
 @router.post("/runs/{int:run_id}/review/approve", response={204: None})

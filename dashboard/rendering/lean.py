@@ -22,7 +22,7 @@ MAX_MARKED_PIECES = 600
 
 def _prefixes(dotted: str) -> list[str]:
     """`a.b.c` may name the node `a.b.c`, or be a field of `a.b` or of `a`."""
-    return [dotted, *_prefixes(dotted.rpartition(".")[0])] if "." in dotted else [dotted]
+    return [dotted.rsplit(".", cuts)[0] for cuts in range(dotted.count(".") + 1)]
 
 
 def names_in(code: str) -> set[str]:

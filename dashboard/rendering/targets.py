@@ -10,18 +10,16 @@ from agents.probes.flags import Flag
 from ci.item import Item
 from dashboard.rendering.lean import Rewrite
 from dashboard.rendering.nodes import Typeset, signature_of, typeset
-from dashboard.rendering.pairing import Pairing
-from marathon.models import Approval, Examination, Issue, Node, Review, Run, Target, Version
+from marathon.models import Approval, Examination, Issue, Node, Review, Run, Version
 from marathon.record import approvals, revisions
 
 
 @dataclass(frozen=True)
 class Card:
-    """A target that was removed has no text. `asked` holds the person's targets, the likeliest first."""
+    """A target that was removed has no text."""
 
     node: Node
     text: Typeset | None
-    asked: list[Target]
     definitions: list[Typeset]
     examination: Examination | None
     assessment: dict[str, Any] | None
@@ -67,7 +65,7 @@ def _last_seen(run: Run) -> dict[int, int]:
     return seen | {node: changes[f"run:{run.pk}"]["revision"] for node, changes in decisions}
 
 
-def cards(run: Run, nodes: Sequence[Node], review: Review | None, pairing: Pairing) -> list[Card]:
+def cards(run: Run, nodes: Sequence[Node], review: Review | None) -> list[Card]:
     """The same few queries, however many nodes there are."""
     checked = revisions.load(run.pk, run.revision)
     under = {node.name: checked.definitions_under(node.name) for node in nodes if node.current_id}
@@ -93,7 +91,6 @@ def cards(run: Run, nodes: Sequence[Node], review: Review | None, pairing: Pairi
         return Card(
             node=node,
             text=text if node.fingerprint else None,
-            asked=pairing.likeliest_first(node.name),
             definitions=[texts[name] for name in names],
             examination=examinations.get(node.name),
             assessment=assessments.get(node.name) if is_assessed else None,

@@ -62,10 +62,10 @@ def page(request: Request, run_id: int) -> HttpResponse:
     shown = page_of(request, nodes, PAGE_SIZE)
     review = run.reviews.select_related("issue").order_by("pk").last()
     pairing = Pairing(run)
-    dealt = cards(run, list(shown), review, pairing)
+    dealt = cards(run, list(shown), review)
     context = {
         "page": shown,
-        "cards": dealt,
+        "cards": [(card, pairing.likeliest_first(card.node.name)) for card in dealt],
         "unpaired": pairing.left_over,
         "routine": [
             card for card in dealt if card.node.awaits_approval and card.text and not card.needs_reason

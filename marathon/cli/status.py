@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
 def report(run_id: int, args: argparse.Namespace) -> int:
     """Needs the services."""
     from marathon import following
-    from marathon.exports import building, project
+    from marathon.exports import building
     from marathon.models import State
 
     found = following.wait(following.find(run_id), sys.stderr) if args.wait else following.find(run_id)
@@ -49,7 +49,8 @@ def report(run_id: int, args: argparse.Namespace) -> int:
     if found.needs and not args.json:
         print(following.remedy(found), file=sys.stderr)
     if args.out and (found.revision or not args.wait):
-        building.require_blueprint(found)
-        folders.replace_project(args.out, project.files(found))
+        files = building.build(found, "lake")
+        assert not isinstance(files, bytes)
+        folders.replace_project(args.out, files)
         print(f"Wrote the Lake project to {args.out}.", file=sys.stderr)
     return int(args.wait and found.state != State.COMPLETE)

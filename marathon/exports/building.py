@@ -18,18 +18,13 @@ Content = bytes | Mapping[str, bytes]
 def build(run: Run, name: str) -> Content:
     """One file, or a folder's files by path."""
     chosen = FORMATS[name]
-    if chosen.is_folder:
-        require_blueprint(run)
+    if chosen.is_folder and not run.revision:
+        raise Refused(f"Run {run.pk} has no blueprint to export yet.")
     write = import_string(chosen.writer)
     if not chosen.needs_snapshot:
         return write(Run.objects.get(pk=run.pk))  # type: ignore[no-any-return]
     with _snapshot():
         return write(Run.objects.get(pk=run.pk))  # type: ignore[no-any-return]
-
-
-def require_blueprint(run: Run) -> None:
-    if not run.revision:
-        raise Refused(f"Run {run.pk} has no blueprint to export yet.")
 
 
 @contextmanager

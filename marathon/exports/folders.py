@@ -17,12 +17,12 @@ def require_free(folder: Path) -> None:
     """As much as can be told before there is anything to write."""
     if not next(path for path in (folder, *folder.absolute().parents) if path.exists()).is_dir():
         raise InputError(f"--out {folder} is not a folder.")
-    _require_ours(folder, [*_OF_ANY_PROJECT, *_receipt(folder)])
+    _require_ours(folder, _receipt(folder), _OF_ANY_PROJECT)
 
 
 def replace_project(folder: Path, files: Mapping[str, bytes]) -> None:
     earlier = _receipt(folder)
-    _require_ours(folder, [*earlier, *files])
+    _require_ours(folder, earlier, files)
     for name in earlier.keys() - files.keys():
         (folder / name).unlink(missing_ok=True)
     receipt = msgspec.json.encode({name: _hash(data) for name, data in files.items()})
@@ -35,9 +35,8 @@ def write(files: Mapping[Path, bytes]) -> None:
         path.write_bytes(data)
 
 
-def _require_ours(folder: Path, names: Iterable[str]) -> None:
-    written = _receipt(folder)
-    for name in names:
+def _require_ours(folder: Path, written: Mapping[str, str], coming: Iterable[str]) -> None:
+    for name in dict.fromkeys([*coming, *written]):
         if (path := folder / name).exists() and _hash(path.read_bytes()) != written.get(name):
             why = "has been edited" if name in written else "--out did not write"
             raise InputError(f"--out would replace {path}, which {why}. Remove it, or choose another folder.")

@@ -58,3 +58,7 @@ def test_a_diff_marks_what_went_and_what_came():
 def test_a_diff_points_at_the_one_symbol_that_changed():
     html = diff_html("a < b + c", "a ≤ b + c")
     assert html.count("<mark>") == 2 and "<mark>&lt;</mark>" in html and "<mark>≤</mark>" in html
+
+
+def test_a_name_with_very_many_parts_is_linked_like_any_other():
+    assert 'data-node="a"' in lean_html("#check a" + ".b" * 2000, {"a": "/a"})
